@@ -1,0 +1,3 @@
+from pixelgate.pipeline.cli import main
+
+main()
