@@ -1,0 +1,1 @@
+"""What every step builds on: errors, options, progress, the Examples format, TFX glue."""

@@ -1,0 +1,19 @@
+"""Content hashes, for deciding what has changed."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+
+def digest(*values: Any) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def file_digest(path: str | Path) -> str:
+    sha = hashlib.sha256()
+    with Path(path).open("rb", buffering=0) as file:
+        while block := file.read(1 << 18):
+            sha.update(block)
+    return sha.hexdigest()[:32]

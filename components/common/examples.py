@@ -1,0 +1,79 @@
+"""The Examples artifact: what ExampleGen writes and the later steps read."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from pydantic import BaseModel
+
+from pixelgate.components.serving.model_info import ImageShape
+
+TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
+
+ID = "image/id"  # int64 hash of the content; copies of an image share it
+NAME = "image/name"  # where the user finds the image
+LABEL = "image/label"
+PIXELS = "image/pixels"  # raw uint8, at the model's size
+ENCODED = "image/encoded"  # the file at its original size; in the test split only
+
+_SUMMARY_FILE = "summary.json"
+_BATCH_BYTES = 4 << 20
+
+
+class SkippedImage(BaseModel):
+    name: str
+    reason: str
+
+
+class DataSummary(BaseModel):
+    fingerprint: str
+    """Covers content, labels, splits and shape, but not names or order."""
+    shape: ImageShape
+    counts: dict[str, dict[str, int]]
+    """Images by split, then by class."""
+    skipped: list[SkippedImage] = []
+    findings: list[str] = []
+    """What is wrong with the data, a sentence each."""
+    changes: list[str] = []
+    """What differs from the data of the run before, a sentence each."""
+
+    def size(self, split: str) -> int:
+        return sum(self.counts[split].values())
+
+    def write(self, examples_dir: str | Path) -> None:
+        Path(examples_dir, _SUMMARY_FILE).write_bytes(self.model_dump_json(indent=1).encode())
+
+    @classmethod
+    def read(cls, examples_dir: str | Path) -> "DataSummary":
+        return cls.model_validate_json(Path(examples_dir, _SUMMARY_FILE).read_bytes())
+
+
+def split_dir(examples_dir: str | Path, split: str) -> Path:
+    return Path(examples_dir, f"Split-{split}")
+
+
+def split_files(examples_dir: str | Path, split: str) -> list[str]:
+    return sorted(map(str, split_dir(examples_dir, split).iterdir()))
+
+
+def serialize(image_id: int, features: dict[str, bytes]) -> bytes:
+    example = tf.train.Example()
+    example.features.feature[ID].int64_list.value.append(image_id)
+    for key, value in features.items():
+        example.features.feature[key].bytes_list.value.append(value)
+    return example.SerializeToString()
+
+
+def read_batches(
+    files: Sequence[str], keys: Sequence[str], shape: ImageShape
+) -> Iterator[dict[str, Any]]:
+    """Yields arrays of the named features, a few megabytes of pixels at a time."""
+    spec = {key: tf.io.FixedLenFeature([], tf.int64 if key == ID else tf.string) for key in keys}
+    records = tf.data.TFRecordDataset(tf.constant(files, tf.string))
+    for serialized in records.batch(int(np.clip(_BATCH_BYTES // shape.size, 1, 1024))):
+        batch = tf.io.parse_example(serialized, spec)
+        if PIXELS in batch:
+            batch[PIXELS] = tf.reshape(tf.io.decode_raw(batch[PIXELS], tf.uint8), [-1, *shape])
+        yield {key: values.numpy() for key, values in batch.items()}

@@ -1,0 +1,33 @@
+"""How steps tell what they are doing. It is plain logging, so any runner can show it."""
+
+import logging
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+log = logging.getLogger("pixelgate")
+
+
+class Progress(NamedTuple):
+    task: str
+    done: int
+    total: int
+    detail: str = ""
+
+
+class StepReport(BaseModel):
+    """What a step has to say. It is stored with the outputs, so a cached step says it again."""
+
+    summary: str
+    notes: list[str] = []
+    warnings: list[str] = []
+
+
+def advance(task: str, done: int, total: int, detail: str = "") -> None:
+    progress = Progress(task, done, total, detail)
+    log.info("%s %d/%d %s", *progress, extra={"progress": progress})
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """count(1200, "image") is "1,200 images"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

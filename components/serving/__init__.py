@@ -1,0 +1,1 @@
+"""What the steps and their clients share about a served model."""

@@ -1,0 +1,62 @@
+"""What an exported model says about itself, readable without TensorFlow."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+# TensorFlow Serving ignores what it does not know in this folder.
+EXTRA_ASSETS = "assets.extra"
+_INFO_FILE = f"{EXTRA_ASSETS}/model_info.json"
+TRAINED_ON_FILE = f"{EXTRA_ASSETS}/trained_on.npy"
+"""The ids of the images that the model and its ancestors trained on."""
+
+
+class ImageShape(NamedTuple):
+    height: int
+    width: int
+    channels: int
+
+    @property
+    def size(self) -> int:
+        return self.height * self.width * self.channels
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height} {'grey' if self.channels == 1 else 'colour'}"
+
+
+class HistoryRow(BaseModel):
+    """Training since the row before, and the validation that followed it."""
+
+    epoch: float
+    step: int
+    train_loss: float
+    train_accuracy: float
+    validation_loss: float | None
+    validation_accuracy: float | None
+    seconds: float
+
+
+class ModelInfo(BaseModel):
+    model_id: str
+    """Two models with one id were trained on the same data with the same options."""
+    classes: list[str]
+    shape: ImageShape
+    data_fingerprint: str
+    settings: dict[str, Any]
+    """The `model` and `train` options, with the automatic ones filled in."""
+    parameters: int
+    temperature: float
+    history: list[HistoryRow]
+
+    def write(self, model_dir: Path) -> None:
+        (model_dir / _INFO_FILE).write_bytes(self.model_dump_json(indent=1).encode())
+
+    @classmethod
+    def read(cls, model_dir: Path) -> "ModelInfo":
+        return cls.model_validate_json((model_dir / _INFO_FILE).read_bytes())
+
+
+def saved_model_dir(model_artifact_dir: str | Path) -> Path:
+    """Where a TFX Model artifact keeps its SavedModel."""
+    return Path(model_artifact_dir, "Format-Serving")
