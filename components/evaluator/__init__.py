@@ -1,0 +1,1 @@
+"""Scores the exported model and decides whether it may replace the served one."""

@@ -1,0 +1,1 @@
+"""Turns labelled images into decoded, split tf.Examples."""

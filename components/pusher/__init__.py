@@ -1,0 +1,1 @@
+"""Publishes a blessed model where TensorFlow Serving finds it."""

@@ -1,0 +1,1 @@
+"""Trains a network and exports it as a SavedModel."""

@@ -1,0 +1,89 @@
+"""Checkpoints: one .npz file each, whose checksums show any damage."""
+
+import io
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from pixelgate.components.common.files import replacing
+from pixelgate.components.common.progress import log
+from pixelgate.components.serving.model_info import HistoryRow
+
+DAMAGE = (OSError, EOFError, ValueError, KeyError, NotImplementedError, zipfile.BadZipFile)
+_ARRAY_LISTS = ("weights", "training_state", "best_weights")
+
+
+class Position(BaseModel):
+    """Where the loop stands."""
+
+    step: int = 0
+    history: list[HistoryRow] = []
+    best_row: int | None = None
+    # Sums over the steps since the last row of history.
+    loss: float = 0
+    accuracy: float = 0
+    seconds: float = 0
+
+
+@dataclass
+class Checkpoint:
+    classes: list[str]
+    trained_on: np.ndarray
+    weights: list[np.ndarray]
+    training_state: list[np.ndarray] = field(default_factory=list)
+    best_weights: list[np.ndarray] = field(default_factory=list)
+    position: Position = field(default_factory=Position)
+
+    def to_bytes(self) -> bytes:
+        arrays = {
+            f"{name}/{index}": array
+            for name in _ARRAY_LISTS
+            for index, array in enumerate(getattr(self, name))
+        }
+        file = io.BytesIO()
+        position = np.bytes_(self.position.model_dump_json().encode())
+        np.savez(
+            file, classes=self.classes, trained_on=self.trained_on, position=position, **arrays
+        )
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Checkpoint":
+        with np.load(io.BytesIO(data)) as file:
+            return cls(
+                classes=file["classes"].tolist(),
+                trained_on=file["trained_on"],
+                position=Position.model_validate_json(file["position"].item()),
+                **{
+                    name: [file[key] for key in file if key.startswith(f"{name}/")]
+                    for name in _ARRAY_LISTS
+                },
+            )
+
+
+@dataclass
+class CheckpointFolder:
+    path: Path
+    keep: int
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        with replacing(self.path / f"step-{checkpoint.position.step:09d}.npz") as file:
+            file.write(checkpoint.to_bytes())
+        for old in [*self._newest_first()[self.keep :], *self.path.glob(".*.partial")]:
+            old.unlink()
+
+    def newest(self) -> Checkpoint | None:
+        for path in self._newest_first():
+            try:
+                return Checkpoint.from_bytes(path.read_bytes())
+            except DAMAGE as error:
+                log.warning("The checkpoint %s is damaged (%s); falling back.", path, error)
+                # Left in place, it would push the good ones out of those that are kept.
+                path.rename(path.with_suffix(".damaged"))
+        return None
+
+    def _newest_first(self) -> list[Path]:
+        return sorted(self.path.glob("step-*.npz"), reverse=True)

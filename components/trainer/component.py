@@ -1,0 +1,124 @@
+import uuid
+from pathlib import Path
+from typing import Any, ClassVar
+
+from tfx.dsl.components.base.base_component import BaseComponent
+from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
+from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_artifacts
+from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+from tfx.utils.import_utils import import_class_by_path
+
+from pixelgate.components.common.progress import StepReport
+from pixelgate.components.common.step import StepDriver, StepExecutor
+from pixelgate.components.serving.model_info import saved_model_dir
+from pixelgate.components.serving.options import ExportOptions
+from pixelgate.components.trainer.cluster import in_cluster, is_chief
+from pixelgate.components.trainer.job import Job, JobResult, TrainerSettings
+from pixelgate.components.trainer.options import ModelOptions, TrackingOptions, TrainOptions
+from pixelgate.components.trainer.training import Training
+from pixelgate.components.trainer.user_files import user_files_digest
+
+LOCAL_WORKERS = "pixelgate.components.trainer.workers.run_workers"
+
+
+class Spec(ComponentSpec):
+    PARAMETERS: ClassVar = {
+        "settings": ExecutionParameter(str),
+        "worker_launcher": ExecutionParameter(str),
+    }
+    INPUTS: ClassVar = {
+        "examples": ChannelParameter(standard_artifacts.Examples),
+        "transform_graph": ChannelParameter(standard_artifacts.TransformGraph),
+    }
+    OUTPUTS: ClassVar = {
+        "model": ChannelParameter(standard_artifacts.Model),
+        "model_run": ChannelParameter(standard_artifacts.ModelRun),
+    }
+
+
+class Driver(StepDriver):
+    def stamp(self, **parameters: Any) -> str:
+        if in_cluster():
+            return uuid.uuid4().hex  # The other machines are waiting for this one.
+        settings = TrainerSettings.model_validate_json(parameters["settings"])
+        return user_files_digest(settings.model, settings.train)
+
+
+class Executor(StepExecutor):
+    def run(
+        self,
+        *,
+        examples: Artifact,
+        transform_graph: Artifact,
+        model: Artifact,
+        model_run: Artifact,
+        settings: str,
+        worker_launcher: str,
+    ) -> StepReport:
+        job = Job(
+            name=self._context.pipeline_info.id,
+            settings=TrainerSettings.model_validate_json(settings),
+            examples_dir=examples.uri,
+            transform_dir=transform_graph.uri,
+            model_dir=saved_model_dir(model.uri),
+            run_dir=model_run.uri,
+            scratch=self.scratch,
+        )
+        if in_cluster() or job.settings.train.workers > 1:
+            import_class_by_path(worker_launcher)(job)
+        else:
+            Training(job).run()
+        if not is_chief():
+            return StepReport(summary="done; the chief has the model")
+        result = JobResult.model_validate_json(job.result_file.read_bytes())
+        model_run.set_int_custom_property("resumed_from_step", result.resumed_from_step)
+        model_run.set_string_custom_property("checkpoint_dir", str(result.checkpoint_dir))
+        model_run.set_string_custom_property("tensorboard_dir", str(result.tensorboard_dir))
+        return result.report
+
+
+class Trainer(BaseComponent):
+    """Trains a network and exports it with the serving signatures.
+
+    Checkpoints outlive a killed step only in a `checkpoint_dir` of their own. `serving_dir` is
+    where `train.start_from: served` looks. `worker_launcher` is the import path of the function
+    that is given the Job when several processes train.
+    """
+
+    SPEC_CLASS = Spec
+    EXECUTOR_SPEC = ExecutorClassSpec(Executor)
+    DRIVER_CLASS = Driver
+
+    def __init__(
+        self,
+        examples: BaseChannel,
+        transform_graph: BaseChannel,
+        *,
+        model: ModelOptions | None = None,
+        train: TrainOptions | None = None,
+        tracking: TrackingOptions | None = None,
+        export: ExportOptions | None = None,
+        checkpoint_dir: Path | None = None,
+        tensorboard_dir: Path | None = None,
+        serving_dir: Path | None = None,
+        worker_launcher: str = LOCAL_WORKERS,
+    ) -> None:
+        settings = TrainerSettings(
+            model=model or ModelOptions(),
+            train=train or TrainOptions(),
+            tracking=tracking or TrackingOptions(),
+            export=export or ExportOptions(),
+            checkpoint_dir=checkpoint_dir,
+            tensorboard_dir=tensorboard_dir,
+            serving_dir=serving_dir,
+        )
+        super().__init__(
+            Spec(
+                examples=examples,
+                transform_graph=transform_graph,
+                settings=settings.model_dump_json(),
+                worker_launcher=worker_launcher,
+                model=Channel(standard_artifacts.Model),
+                model_run=Channel(standard_artifacts.ModelRun),
+            )
+        )

@@ -1,0 +1,77 @@
+"""Reports to MLflow from a thread, so that a server that is slow or down never holds training."""
+
+import importlib.util
+import queue
+import threading
+import time
+from typing import Any
+
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.progress import log
+
+_SECONDS_TO_FINISH = 15
+_MOST_RECORDS_IN_CALL = 300  # MLflow takes 1,000 metrics in a call.
+
+
+class MlflowRun:
+    def __init__(self, uri: str, experiment: str, name: str, parameters: dict[str, Any]) -> None:
+        if importlib.util.find_spec("mlflow") is None:
+            raise InputError(
+                "tracking.mlflow_uri needs MLflow: install pixelgate's `mlflow` extra."
+            )
+        self._uri, self._experiment, self._name, self._parameters = (
+            uri,
+            experiment,
+            name,
+            parameters,
+        )
+        # Metrics as (time, step, values) and, last, the run's status.
+        self._records: queue.Queue[tuple[int, int, dict[str, float]] | str] = queue.Queue()
+        self._thread = threading.Thread(target=self._report_or_warn, daemon=True)
+
+    def __enter__(self) -> "MlflowRun":
+        self._thread.start()
+        return self
+
+    def __exit__(self, error_type: type | None, *_: object) -> None:
+        self._records.put("FAILED" if error_type else "FINISHED")
+        self._thread.join(_SECONDS_TO_FINISH)
+        if self._thread.is_alive():
+            log.warning("MLflow is not answering, so its record of this run is incomplete.")
+
+    def log(self, step: int, values: dict[str, float]) -> None:
+        self._records.put((int(time.time() * 1000), step, values))
+
+    def _report_or_warn(self) -> None:
+        try:
+            self._report()
+        except Exception as error:  # Whatever the tracker's trouble is, training goes on.
+            cause = type(error).__name__  # The message may hold the URI, and so a password.
+            log.warning("MLflow failed (%s), so its record of this run is incomplete.", cause)
+
+    def _report(self) -> None:
+        from mlflow import MlflowClient
+        from mlflow.entities import Metric, Param
+
+        client = MlflowClient(self._uri)
+        found = client.get_experiment_by_name(self._experiment)
+        experiment = found.experiment_id if found else client.create_experiment(self._experiment)
+        # A resumed run carries on where its first attempt stopped.
+        earlier = client.search_runs([experiment], f"attributes.run_name = '{self._name}'")
+        run = earlier[0] if earlier else client.create_run(experiment, run_name=self._name)
+        parameters = [Param(key, str(value)) for key, value in self._parameters.items()]
+        client.log_batch(run.info.run_id, params=parameters)
+        while True:
+            records = [self._records.get()]
+            while not self._records.empty() and len(records) < _MOST_RECORDS_IN_CALL:
+                records.append(self._records.get())
+            metrics = [
+                Metric(name, float(value), *record[:2])
+                for record in records
+                if not isinstance(record, str)
+                for name, value in record[2].items()
+            ]
+            client.log_batch(run.info.run_id, metrics)
+            if isinstance(records[-1], str):
+                client.set_terminated(run.info.run_id, records[-1])
+                return

@@ -1,0 +1,48 @@
+"""The networks, a file for each."""
+
+from pixelgate.components.serving.model_info import ImageShape
+from pixelgate.components.trainer.models import (
+    activations,
+    cnn,
+    efficientnet,
+    fast_resnet,
+    lenet,
+    mlp,
+    mnasnet,
+    resnet,
+    small_cnn,
+)
+from pixelgate.components.trainer.models.network import Network
+from pixelgate.components.trainer.models.own import own_network
+from pixelgate.components.trainer.options import ModelOptions
+
+NETWORKS = {
+    network.name: network
+    for network in (
+        small_cnn.NETWORK,
+        fast_resnet.NETWORK,
+        efficientnet.NETWORK,
+        resnet.RESNET_18,
+        resnet.RESNET_50,
+        cnn.NETWORK,
+        lenet.NETWORK,
+        activations.NETWORK,
+        mlp.NETWORK,
+        mnasnet.NETWORK,
+    )
+}
+
+_LARGEST_SMALL_AREA = 96 * 96
+_SMALLEST_RESNET_SIDE = 16
+
+
+def choose_network(options: ModelOptions, shape: ImageShape, classes: int) -> Network:
+    if options.file or options.function:
+        return own_network(options, shape, classes)
+    if options.name:
+        return NETWORKS[options.name]
+    if shape.height * shape.width > _LARGEST_SMALL_AREA:
+        return efficientnet.NETWORK
+    if shape.channels == 1 or min(shape[:2]) < _SMALLEST_RESNET_SIDE:
+        return small_cnn.NETWORK
+    return fast_resnet.NETWORK

@@ -1,0 +1,72 @@
+"""A small residual network on whitened patches, for small colour images.
+
+The ideas are those of Keller Jordan's airbench and David Page's "How to train your ResNet".
+"""
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers
+
+from pixelgate.components.serving.model_info import ImageShape
+from pixelgate.components.trainer.images import Images
+from pixelgate.components.trainer.models.network import Network, Preprocess, dropout, scaled
+from pixelgate.components.trainer.options import ModelOptions
+from pixelgate.components.trainer.plan import Defaults
+
+_WHITENED_IMAGES = 2000
+_LOGIT_SCALE = 1 / 8
+
+
+def build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
+    inputs = keras.Input(shape)
+    # Each patch component and its negative, so that the ReLU loses nothing.
+    x = layers.Conv2D(
+        2 * 4 * shape.channels,
+        2,
+        strides=1 if min(shape[:2]) <= 48 else 2,
+        padding="valid",
+        activation="relu",
+        trainable=False,
+        name="whiten",
+    )(inputs)
+    for channels in (32, 96, 128):
+        x = _convolve(x, scaled(channels, options), pool=True)
+        x = layers.Add()([x, _convolve(x, scaled(channels, options), pool=False)])
+    x = layers.Rescaling(_LOGIT_SCALE)(layers.GlobalMaxPooling2D()(x))
+    return keras.Model(inputs, layers.Dense(classes)(dropout(0, options)(x)))
+
+
+def _convolve(x: keras.KerasTensor, channels: int, pool: bool) -> keras.KerasTensor:
+    x = layers.Conv2D(channels, 3, padding="same", use_bias=False)(x)
+    if pool and min(x.shape[1:3]) > 1:
+        x = layers.MaxPooling2D()(x)
+    return layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
+
+
+def whiten(model: keras.Model, images: Images, preprocess: Preprocess, _: ModelOptions) -> None:
+    """Sets the first layer to decorrelate 2x2 patches, which halves the epochs needed."""
+    sample = preprocess(images.take(np.arange(min(len(images), _WHITENED_IMAGES))))
+    windows = tf.image.extract_patches(sample, [1, 2, 2, 1], [1, 3, 3, 1], [1, 1, 1, 1], "VALID")
+    patches = windows.numpy().reshape(-1, windows.shape[-1])
+    variances, components = np.linalg.eigh(np.cov(patches, rowvar=False))
+    kernel = components / np.sqrt(variances + 5e-4)
+    layer = model.get_layer("whiten")
+    layer.kernel.assign(np.hstack([kernel, -kernel]).reshape(layer.kernel.shape).astype("f4"))
+
+
+NETWORK = Network(
+    "fast-resnet",
+    build,
+    scaling="standard",
+    defaults=Defaults(
+        images_seen=380_000,
+        epochs=(3, 40),
+        learning_rate=8e-3,
+        weight_decay=0.1,
+        label_smoothing=0.2,
+        shift=0.06,
+        flip="auto",
+    ),
+    prepare=whiten,
+)

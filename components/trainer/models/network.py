@@ -1,0 +1,37 @@
+"""What the Trainer needs to know about a network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import keras
+import tensorflow as tf
+
+from pixelgate.components.serving.model_info import ImageShape
+from pixelgate.components.trainer.images import Images
+from pixelgate.components.trainer.options import ModelOptions, Scaling
+from pixelgate.components.trainer.plan import Defaults
+
+Preprocess = Callable[[tf.Tensor], tf.Tensor]
+
+
+@dataclass(frozen=True)
+class Network:
+    name: str
+    build: Callable[[ImageShape, int, ModelOptions], keras.Model]
+    """Makes a model from scaled pixels to one logit for each class. Its last weights are the
+    head's."""
+    scaling: Scaling
+    defaults: Defaults = field(default_factory=Defaults)
+    prepare: Callable[[keras.Model, Images, Preprocess, ModelOptions], None] | None = None
+    """Sets the initial weights that depend on the training images, or come from elsewhere."""
+
+
+def dropout(rate: float, options: ModelOptions) -> keras.Layer:
+    return keras.layers.Dropout(rate if options.dropout is None else options.dropout)
+
+
+def scaled(channels: int, options: ModelOptions) -> int:
+    """`channels` times `model.width`, as a multiple of 8 that is at most a tenth too small."""
+    wanted = channels * options.width
+    rounded = max(8, int(wanted + 4) // 8 * 8)
+    return rounded + 8 if rounded < 0.9 * wanted else rounded

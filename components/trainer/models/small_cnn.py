@@ -1,0 +1,39 @@
+"""Two convolutions, for small grey images. Pooling first makes the rest four times cheaper."""
+
+import keras
+from keras import layers
+
+from pixelgate.components.serving.model_info import ImageShape
+from pixelgate.components.trainer.models.network import Network, dropout, scaled
+from pixelgate.components.trainer.options import ModelOptions
+from pixelgate.components.trainer.plan import Defaults
+
+_SMALLEST_UNPADDED_SIDE = 20
+
+
+def build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
+    padding = "valid" if min(shape[:2]) >= _SMALLEST_UNPADDED_SIDE else "same"
+    x = inputs = keras.Input(shape)
+    for channels, kernel in [(24, 5), (48, 3)]:
+        x = layers.Conv2D(scaled(channels, options), kernel, padding=padding, use_bias=False)(x)
+        x = layers.MaxPooling2D()(x)
+        x = layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
+    x = layers.Dense(scaled(256, options), use_bias=False)(layers.Flatten()(x))
+    x = layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
+    return keras.Model(inputs, layers.Dense(classes)(dropout(0, options)(x)))
+
+
+NETWORK = Network(
+    "small-cnn",
+    build,
+    scaling="standard",
+    defaults=Defaults(
+        images_seen=450_000,
+        epochs=(2, 30),
+        learning_rate=5e-3,
+        weight_decay=0.05,
+        label_smoothing=0.1,
+        shift=0.04,
+        flip="auto",
+    ),
+)

@@ -1,0 +1,101 @@
+"""Fills in the settings that were left automatic. They follow from the data, never the clock."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from pixelgate.components.trainer.options import OptimizerName, ScheduleName, TrainOptions
+
+_FEWEST_BATCHES_IN_EPOCH = 16
+_SMALLEST_BATCH = 16
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What suits a network when the user says nothing."""
+
+    images_seen: int = 300_000
+    """How much training pays off, within the range of `epochs`."""
+    epochs: tuple[int, int] = (3, 40)
+    batch_size: int = 128
+    optimizer: OptimizerName = "adamw"
+    learning_rate: float = 1e-3
+    schedule: ScheduleName = "cosine"
+    weight_decay: float = 0.01
+    label_smoothing: float = 0.0
+    shift: float = 0.0
+    flip: Literal["auto"] | bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything about training that shapes the weights. See TrainOptions for the meanings."""
+
+    steps: int
+    steps_per_epoch: int
+    batch_size: int
+    optimizer: OptimizerName
+    learning_rate: float
+    schedule: ScheduleName
+    warmup_steps: int
+    decay_steps: int
+    decay_rate: float
+    momentum: float
+    weight_decay: float
+    clip_norm: float | None
+    label_smoothing: float
+    shift: float
+    flip: Literal["auto"] | bool
+    validate_steps: int
+    patience: int | None
+    keep_best: bool
+    seed: int
+
+    @property
+    def epochs(self) -> float:
+        return self.steps / self.steps_per_epoch
+
+    def learning_rate_at(self, step: int) -> float:
+        if step < self.warmup_steps:
+            return self.learning_rate * (step + 1) / self.warmup_steps
+        if self.schedule == "exponential":
+            return self.learning_rate * self.decay_rate ** (step // self.decay_steps)
+        if self.schedule == "cosine":
+            done = (step - self.warmup_steps) / (self.steps - self.warmup_steps)
+            return self.learning_rate * (1 + math.cos(math.pi * done)) / 2
+        return self.learning_rate
+
+
+def make_plan(options: TrainOptions, defaults: Defaults, images: int, replicas: int) -> Plan:
+    given = options.model_dump(exclude_none=True)
+    chosen = vars(defaults) | options.model_dump(exclude=set(vars(defaults))) | given
+
+    scale = replicas if options.scale_learning_rate else 1
+    small_data_batch = max(_SMALLEST_BATCH, images // _FEWEST_BATCHES_IN_EPOCH // 8 * 8)
+    batch_size = scale * (options.batch_size or min(defaults.batch_size, small_data_batch))
+    batch_size = math.ceil(batch_size / replicas) * replicas
+    steps_per_epoch = math.ceil(images / batch_size)
+
+    fewest, most = defaults.epochs
+    epochs = options.epochs or min(max(round(defaults.images_seen / images), fewest), most)
+    steps = math.ceil(epochs * steps_per_epoch)
+    if options.max_steps:
+        steps = min(steps, options.max_steps) if options.epochs else options.max_steps
+
+    anneals = chosen["schedule"] == "cosine"
+    chosen |= {
+        "steps": steps,
+        "steps_per_epoch": steps_per_epoch,
+        "batch_size": batch_size,
+        "learning_rate": scale * chosen["learning_rate"],
+        "warmup_steps": round(steps * given.get("warmup_share", 0.2 if anneals else 0)),
+        "weight_decay": given.get("weight_decay", _default_decay(chosen["optimizer"], defaults)),
+        "validate_steps": options.validate_steps or steps_per_epoch,
+        "keep_best": given.get("keep_best", bool(options.patience) or not anneals),
+    }
+    return Plan(**{name: chosen[name] for name in Plan.__dataclass_fields__})
+
+
+def _default_decay(optimizer: OptimizerName, defaults: Defaults) -> float:
+    # A rate that suits decoupled decay would crush the weights as an L2 term.
+    return defaults.weight_decay if optimizer == defaults.optimizer else 0.0

@@ -1,0 +1,55 @@
+"""Where a fresh run's weights come from: an earlier model, or the network's own preparation."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.progress import log
+from pixelgate.components.serving.export import exported_weights
+from pixelgate.components.serving.model_info import TRAINED_ON_FILE, ModelInfo
+from pixelgate.components.serving.versions import served_version
+from pixelgate.components.trainer.checkpoints import DAMAGE, Checkpoint
+from pixelgate.components.trainer.options import SERVED
+
+
+def load_ancestor(start_from: str | None, serving_dir: Path | None) -> Checkpoint | None:
+    if start_from is None:
+        return None
+    path = Path(start_from)
+    if start_from == SERVED:
+        served = served_version(serving_dir) if serving_dir else None
+        if served is None:
+            log.info("Nothing is served yet, so training starts afresh.")
+            return None
+        path = served.path
+    log.info("Starting from %s.", path)
+    try:
+        if not path.is_dir():
+            return Checkpoint.from_bytes(path.read_bytes())
+        classes = ModelInfo.read(path).classes
+        return Checkpoint(classes, np.load(path / TRAINED_ON_FILE), list(exported_weights(path)))
+    except DAMAGE as error:
+        raise InputError(
+            f"train.start_from: {path} is not a checkpoint or a published version: {error}"
+        ) from None
+
+
+def inherit(fresh: list[np.ndarray], classes: list[str], ancestor: Checkpoint) -> list[np.ndarray]:
+    """The ancestor's weights, with the head matched by class name. New classes stay fresh."""
+    head = max(index for index, weight in enumerate(fresh) if weight.ndim > 1)
+    expected = [
+        (*weight.shape[:-1], len(ancestor.classes)) if index >= head else weight.shape
+        for index, weight in enumerate(fresh)
+    ]
+    if expected != [weight.shape for weight in ancestor.weights]:
+        raise InputError(
+            "train.start_from: those weights are of another network or image size. "
+            "Use the same model and images settings, or leave start_from out for one run."
+        )
+    shared = [name for name in classes if name in ancestor.classes]
+    now, before = ([order.index(name) for name in shared] for order in (classes, ancestor.classes))
+    weights = [*ancestor.weights[:head], *(weight.copy() for weight in fresh[head:])]
+    for new, old in zip(weights[head:], ancestor.weights[head:], strict=True):
+        new[..., now] = old[..., before]
+    return weights

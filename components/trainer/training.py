@@ -1,0 +1,154 @@
+"""One worker's part in a training job, from the Examples to the exported model."""
+
+from dataclasses import asdict
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from pixelgate.components.common.digests import digest
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.examples import TRAIN, VALIDATION, DataSummary
+from pixelgate.components.common.preprocessing import Preprocessing
+from pixelgate.components.common.progress import StepReport, log
+from pixelgate.components.serving.export import export_model
+from pixelgate.components.serving.model_info import ModelInfo
+from pixelgate.components.trainer.calibration import fit_temperature
+from pixelgate.components.trainer.checkpoints import Checkpoint, CheckpointFolder
+from pixelgate.components.trainer.devices import Devices
+from pixelgate.components.trainer.images import Images
+from pixelgate.components.trainer.job import Job, JobResult
+from pixelgate.components.trainer.learner import Learner
+from pixelgate.components.trainer.loop import Loop
+from pixelgate.components.trainer.models import choose_network
+from pixelgate.components.trainer.plan import make_plan
+from pixelgate.components.trainer.start import inherit, load_ancestor
+from pixelgate.components.trainer.tracking import Tracker
+from pixelgate.components.trainer.user_files import user_files_digest
+
+
+class Training:
+    def __init__(self, job: Job) -> None:
+        self.job, self.settings = job, job.settings
+        model, train = job.settings.model, job.settings.train
+        self.devices = Devices(train)
+        self.data = DataSummary.read(job.examples_dir)
+        self.network = choose_network(model, self.data.shape, len(self.data.counts[TRAIN]))
+        self.plan = make_plan(
+            train, self.network.defaults, self.data.size(TRAIN), self.devices.replicas
+        )
+        scaling = model.scaling or self.network.scaling
+        self.preprocess = Preprocessing(job.transform_dir, scaling)
+        self.classes = self.preprocess.classes
+        self.build = partial(self.network.build, self.data.shape, len(self.classes), model)
+
+        self.resolved = {
+            "model": model.model_dump(mode="json")
+            | {"name": self.network.name, "scaling": scaling},
+            "train": asdict(self.plan) | {"start_from": train.start_from},
+        }
+        self.key = digest(
+            version("pixelgate"),
+            self.data.fingerprint,
+            self.resolved,
+            user_files_digest(model, train),
+        )
+        checkpoint_dir = job.settings.checkpoint_dir or job.run_dir / "checkpoints"
+        self.checkpoints = CheckpointFolder(checkpoint_dir / self.key, train.keep_checkpoints)
+
+    def run(self) -> None:
+        """Trains. The chief then writes the model and the job's result."""
+        plan, devices = self.plan, self.devices
+        learner = Learner(self.build, self.preprocess, plan, devices)
+        parameters = sum(int(np.prod(weight.shape)) for weight in learner.network.trainable_weights)
+        log.info(
+            f"{self.network.name} ({parameters:,} parameters) on {devices}: "
+            f"{plan.epochs:.3g} epochs, {plan.steps:,} steps of {plan.batch_size}, "
+            f"{plan.optimizer} at {plan.learning_rate:g}"
+        )
+        training, validation = self._load_images()
+        checkpoint = self._agreed_start(learner, training)
+        resumed_from_step = checkpoint.position.step
+
+        run_name = f"{self.settings.tracking.run_name or self.network.name}-{self.key[:8]}"
+        with Tracker(self.job, run_name, enabled=devices.is_chief) as tracker:
+            tracker.start(learner, self.resolved, parameters, checkpoint.position)
+            Loop(
+                plan=plan,
+                options=self.settings.train,
+                devices=devices,
+                learner=learner,
+                training=training,
+                validation=validation,
+                tracker=tracker,
+                save=self.checkpoints.save if devices.is_chief else lambda _: None,
+                checkpoint=checkpoint,
+            ).run()
+        logits = learner.logits(validation)
+        if not devices.is_chief:
+            return
+
+        self._export(learner, checkpoint, parameters, fit_temperature(logits, validation.labels))
+        summary = f"{self.network.name}, {checkpoint.position.history[-1].epoch:.3g} epochs"
+        if len(validation):
+            summary += f", {np.mean(logits.argmax(1) == validation.labels):.2%} on validation"
+        result = JobResult(
+            report=StepReport(summary=summary),
+            resumed_from_step=resumed_from_step,
+            checkpoint_dir=self.checkpoints.path,
+            tensorboard_dir=tracker.folder,
+        )
+        self.job.result_file.write_bytes(result.model_dump_json().encode())
+
+    def _load_images(self) -> tuple[Images, Images]:
+        size = (self.data.size(TRAIN) + self.data.size(VALIDATION)) * self.data.shape.size
+        spill_dir: Path | None = self.job.scratch
+        if size <= self.settings.train.memory_mb * 2**20:
+            spill_dir = None
+        load = partial(Images, self.job.examples_dir, classes=self.classes, spill_dir=spill_dir)
+        return load(TRAIN), load(VALIDATION)
+
+    def _agreed_start(self, learner: Learner, training: Images) -> Checkpoint:
+        if self.devices.workers == 1:
+            return self._start(learner, training)
+        if self.devices.from_chief(self.key.encode()) != self.key.encode():
+            raise InputError("This worker's data or options differ from the chief's.")
+        start = self._start(learner, training).to_bytes() if self.devices.is_chief else b""
+        return Checkpoint.from_bytes(self.devices.from_chief(start))
+
+    def _start(self, learner: Learner, training: Images) -> Checkpoint:
+        if checkpoint := self.checkpoints.newest():
+            log.info("Resuming from step %d.", checkpoint.position.step)
+            return checkpoint
+        if ancestor := load_ancestor(self.settings.train.start_from, self.settings.serving_dir):
+            weights = inherit(learner.network.get_weights(), self.classes, ancestor)
+            return Checkpoint(self.classes, np.union1d(training.ids, ancestor.trained_on), weights)
+        if self.network.prepare:
+            self.network.prepare(learner.network, training, self.preprocess, self.settings.model)
+        return Checkpoint(self.classes, np.unique(training.ids), learner.network.get_weights())
+
+    def _export(
+        self, learner: Learner, checkpoint: Checkpoint, parameters: int, temperature: float
+    ) -> None:
+        # A fresh copy is in float32 and on no particular device, however it was trained.
+        network = self.build()
+        network.set_weights(learner.network.get_weights())
+        info = ModelInfo(
+            model_id=digest(self.key, self.settings.export.model_dump()),
+            classes=self.classes,
+            shape=self.data.shape,
+            data_fingerprint=self.data.fingerprint,
+            settings=self.resolved,
+            parameters=parameters,
+            temperature=temperature,
+            history=checkpoint.position.history,
+        )
+        export_model(
+            self.job.model_dir,
+            network=network,
+            preprocess=self.preprocess,
+            info=info,
+            trained_on=checkpoint.trained_on,
+            options=self.settings.export,
+        )

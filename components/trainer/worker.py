@@ -1,0 +1,51 @@
+"""A worker process: `python -m pixelgate.components.trainer.worker JOB_FILE`, with TF_CONFIG set.
+
+Its progress and its error go to stdout as JSON lines, for `workers.relay` to show.
+"""
+
+import json
+import logging
+import os
+import sys
+import threading
+from pathlib import Path
+
+from pixelgate.components.common.errors import PixelgateError
+from pixelgate.components.common.progress import log
+from pixelgate.components.trainer.job import Job
+
+SUPERVISED = "--supervised"
+
+
+class _JsonLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        progress = getattr(record, "progress", None)
+        line = {"level": record.levelno, "message": record.getMessage(), "progress": progress}
+        print(json.dumps(line), flush=True)
+
+
+def _leave_with_supervisor() -> None:
+    """Stdin closes however the supervisor dies, so no worker is left running."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main(job_file: str, *flags: str) -> int:
+    if SUPERVISED in flags:
+        threading.Thread(target=_leave_with_supervisor, daemon=True).start()
+    log.setLevel(logging.INFO)
+    log.addHandler(_JsonLines())
+    log.propagate = False
+    from pixelgate.components.trainer.training import Training
+
+    try:
+        Training(Job.model_validate_json(Path(job_file).read_bytes())).run()
+    except PixelgateError as error:
+        log.error("%s", error)
+        return error.exit_code
+    return 0
+
+
+if __name__ == "__main__":
+    # A multi-worker strategy can hang at exit, waiting for peers that have already left.
+    os._exit(main(*sys.argv[1:]))

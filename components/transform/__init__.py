@@ -1,0 +1,1 @@
+"""Learns channel statistics and the label vocabulary with tf.Transform."""
