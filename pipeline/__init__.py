@@ -1,0 +1,1 @@
+"""What runs, and where: the configuration, the DAG, its runners and the command line."""

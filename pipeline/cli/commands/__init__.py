@@ -1,0 +1,1 @@
+"""The commands. They import TensorFlow late, so that --help and errors come at once."""

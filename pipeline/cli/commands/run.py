@@ -1,0 +1,85 @@
+import os
+import shlex
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pixelgate.components.trainer.cluster import is_chief
+from pixelgate.pipeline import local
+from pixelgate.pipeline.cli.app import ConfigArgument, JsonOption, SetOption, VerboseOption, app
+from pixelgate.pipeline.cli.session import Session
+from pixelgate.pipeline.cli.terminal import Terminal, duration, short
+from pixelgate.pipeline.config import DEFAULT_NAME, DEFAULT_WORKDIR, Config
+from pixelgate.pipeline.result import RunResult
+
+REJECTED = 3
+
+
+@app.command(rich_help_panel="Train")
+def run(
+    config: ConfigArgument = None,
+    data: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="The labelled images. Try `digits`.")
+    ] = None,
+    workdir: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help=f"Where everything is written. Default: {DEFAULT_WORKDIR}"
+        ),
+    ] = None,
+    overrides: SetOption = None,
+    as_json: JsonOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Train a model, test it, and publish it if it holds up against the served one."""
+    started = time.monotonic()
+    with Session(as_json, verbose) as session:
+        given = {key: value for key, value in [("data", data), ("workdir", workdir)] if value}
+        settings = Config.load(config, overrides or []).model_copy(update=given)
+        if not is_chief():
+            local.assist(settings)
+            return
+        logs = local.prepare(settings).logs
+        session.log_to(logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log")
+        session.load("pixelgate.pipeline.launch")
+        result = local.run(settings)
+
+        session.terminal.clear_activity()
+        _summarize(session.terminal, result, settings, time.monotonic() - started)
+        if as_json:
+            session.print_json(result.model_dump(mode="json"))
+        if result.outcome == "rejected":
+            raise typer.Exit(REJECTED)
+
+
+def _summarize(terminal: Terminal, result: RunResult, config: Config, seconds: float) -> None:
+    served = f"Version {result.version} of {config.name}" if result.version else "Nothing"
+    headline, style, text = {
+        "pushed": (
+            "Published.",
+            "green",
+            f"{served} is served, at {result.accuracy:.2%} accuracy.",
+        ),
+        "unchanged": ("Unchanged.", "cyan", f"{served} is still served."),
+        "rejected": (
+            "Rejected.",
+            "red",
+            f"{served} is {'still ' if result.version else ''}served.",
+        ),
+    }[result.outcome]
+    terminal.print()
+    terminal.print((headline, f"bold {style}"), f" {text}", (f"  ({duration(seconds)})", "dim"))
+
+    rows = {"Why": result.reason} if result.outcome == "rejected" else {}
+    if result.model_dir:
+        rows["Model"] = short(result.model_dir)
+    rows["Report"] = short(result.report)
+    rows["Curves"] = shlex.join(["tensorboard", "--logdir", short(result.tensorboard.parent)])
+    if result.model_dir:
+        flags = [] if config.workdir == DEFAULT_WORKDIR else ["--workdir", str(config.workdir)]
+        flags += [] if config.name == DEFAULT_NAME else ["--name", config.name]
+        rows["Next"] = shlex.join(["pixelgate", "predict", "IMAGE", *flags])
+    for name, value in rows.items():
+        terminal.print((f"  {name:<8}", "dim"), (value, "bold" if name == "Next" else ""))

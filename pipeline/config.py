@@ -1,0 +1,41 @@
+"""The configuration: each step's own options, composed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from pixelgate.components.common.options import Options
+from pixelgate.components.evaluator.options import GateOptions
+from pixelgate.components.example_gen.options import ImageOptions
+from pixelgate.components.serving.options import ExportOptions
+from pixelgate.components.trainer.options import ModelOptions, TrackingOptions, TrainOptions
+from pixelgate.pipeline.config_file import load_options
+
+DEFAULT_NAME = "classifier"
+DEFAULT_WORKDIR = Path("pixelgate-work")
+
+PathText = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
+
+
+class Config(Options):
+    name: str = Field(DEFAULT_NAME, pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$")
+    """The model's name in TensorFlow Serving: letters, digits, `-` and `_`."""
+    data: PathText | None = Field(None, min_length=1)
+    """The labelled images: a path, or the name of a built-in data set."""
+    workdir: Path = DEFAULT_WORKDIR
+    """Where everything is written."""
+    beam_args: tuple[str, ...] = ()
+    """Arguments for Beam in ExampleGen and Transform."""
+    images: ImageOptions = ImageOptions()
+    model: ModelOptions = ModelOptions()
+    train: TrainOptions = TrainOptions()
+    tracking: TrackingOptions = TrackingOptions()
+    export: ExportOptions = ExportOptions()
+    gate: GateOptions = GateOptions()
+
+    @classmethod
+    def load(cls, source: str | Path | None = None, overrides: Iterable[str] = ()) -> "Config":
+        """Reads a YAML file or a built-in recipe, then applies overrides such as "train.seed=1"."""
+        return load_options(cls, source, overrides)

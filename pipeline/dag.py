@@ -1,0 +1,59 @@
+"""The one definition of the pipeline, for every runner."""
+
+from typing import TYPE_CHECKING, Any
+
+from pixelgate.components.common.errors import InputError
+from pixelgate.pipeline.config import Config
+from pixelgate.pipeline.workdir import Workdir
+
+if TYPE_CHECKING:
+    from tfx.orchestration.pipeline import Pipeline
+
+
+def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: Any) -> "Pipeline":
+    """`metadata` is an ML Metadata ConnectionConfig; by default, SQLite in the workdir."""
+    from tfx.orchestration.metadata import sqlite_metadata_connection_config
+    from tfx.orchestration.pipeline import Pipeline
+
+    from pixelgate.components import Evaluator, ExampleGen, Pusher, Trainer, Transform
+
+    workdir = Workdir(config.workdir, config.name)
+
+    example_gen = ExampleGen(required_data(config), options=config.images, cache_dir=workdir.cache)
+    examples = example_gen.outputs["examples"]
+
+    transform = Transform(examples)
+
+    trainer = Trainer(
+        examples,
+        transform.outputs["transform_graph"],
+        model=config.model,
+        train=config.train,
+        tracking=config.tracking,
+        export=config.export,
+        checkpoint_dir=workdir.checkpoints,
+        tensorboard_dir=workdir.tensorboard,
+        serving_dir=workdir.serving,
+        **trainer_arguments,
+    )
+    model = trainer.outputs["model"]
+
+    evaluator = Evaluator(examples, model, serving_dir=workdir.serving, options=config.gate)
+
+    pusher = Pusher(model, evaluator.outputs["blessing"], serving_dir=workdir.serving)
+
+    return Pipeline(
+        pipeline_name=config.name,
+        pipeline_root=str(workdir.artifacts),
+        components=[example_gen, transform, trainer, evaluator, pusher],
+        enable_cache=True,
+        beam_pipeline_args=list(config.beam_args),
+        metadata_connection_config=metadata
+        or sqlite_metadata_connection_config(str(workdir.metadata)),
+    )
+
+
+def required_data(config: Config) -> str:
+    if config.data is None:
+        raise InputError("Say where the images are, with --data or the `data` key.")
+    return config.data

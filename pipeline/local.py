@@ -1,0 +1,58 @@
+"""Runs the pipeline on this machine."""
+
+import tempfile
+import uuid
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.example_gen.sources import locate, open_source
+from pixelgate.components.trainer.user_files import user_files_digest
+from pixelgate.pipeline.config import Config
+from pixelgate.pipeline.dag import create_pipeline, required_data
+from pixelgate.pipeline.result import RunResult, collect_result
+from pixelgate.pipeline.workdir import Workdir
+
+if TYPE_CHECKING:
+    from pixelgate.pipeline.launch import Launcher
+
+
+def run(config: Config) -> RunResult:
+    """Trains, evaluates and, if the model holds up, publishes. Raises PixelgateError."""
+    workdir = prepare(config)
+    with workdir.locked():
+        launcher = _launcher(config)
+        steps = {name: launcher.launch(name) for name in launcher.steps}
+        return collect_result(steps, workdir)
+
+
+def assist(config: Config) -> None:
+    """Takes the part of a TF_CONFIG worker that is not the chief: it trains, and keeps nothing."""
+    with tempfile.TemporaryDirectory() as scratch:
+        config = config.model_copy(update={"workdir": Path(scratch)})
+        prepare(config)
+        launcher = _launcher(config)
+        for name in launcher.steps[: launcher.steps.index("Trainer") + 1]:
+            launcher.launch(name)
+
+
+def prepare(config: Config) -> Workdir:
+    """Makes the workdir, after the checks that need no TensorFlow."""
+    data = locate(required_data(config))
+    open_source(data)
+    user_files_digest(config.model, config.train)
+    workdir = Workdir(config.workdir, config.name)
+    if workdir.root == Path(data).resolve():
+        raise InputError(f"{data} cannot be both the data and the workdir.")
+    workdir.create()
+    return workdir
+
+
+def _launcher(config: Config) -> "Launcher":
+    from pixelgate.components.trainer.devices import configure_tensorflow
+    from pixelgate.pipeline.launch import Launcher
+
+    configure_tensorflow(config.train)
+    run_id = f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
+    return Launcher(create_pipeline(config), run_id)

@@ -1,0 +1,74 @@
+"""Where everything lives under a workdir."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.files import replacing
+from pixelgate.components.common.progress import log
+from pixelgate.components.serving.image_files import WORKDIR_MARKER
+from pixelgate.components.serving.versions import served_version
+
+FORMAT = 1
+
+
+class Workdir:
+    """One model's part of a workdir. Models of different names share nothing."""
+
+    def __init__(self, root: Path, name: str) -> None:
+        self.root, self.name = root.expanduser().resolve(), name
+        self.serving = self.root / "serving" / name
+        self.tensorboard = self.root / "tensorboard" / name
+        self.pipeline = self.root / "pipelines" / name
+        self.artifacts = self.pipeline / "artifacts"
+        self.metadata = self.pipeline / "metadata.sqlite"
+        self.checkpoints = self.pipeline / "checkpoints"
+        self.cache = self.pipeline / "cache"
+        self.logs = self.pipeline / "logs"
+
+    @classmethod
+    def published(cls, root: Path, name: str | None = None) -> "Workdir":
+        """The model called `name` or, without a name, the only one that is published."""
+        names = sorted(path.name for path in root.glob("serving/*") if served_version(path))
+        if not names:
+            raise InputError(f"Nothing is published in {root}. Start with `pixelgate run`.")
+        if name not in names and (name or len(names) > 1):
+            raise InputError(f"{root} holds {', '.join(names)}. Choose one with --name.")
+        workdir = cls(root, name or names[0])
+        workdir.check_format()
+        return workdir
+
+    def check_format(self) -> None:
+        marker = self.root / WORKDIR_MARKER
+        if marker.exists() and json.loads(marker.read_bytes())["format"] > FORMAT:
+            raise InputError(f"A newer pixelgate wrote {self.root}. Upgrade to open it.")
+
+    def create(self) -> None:
+        self.check_format()
+        try:
+            self.logs.mkdir(parents=True, exist_ok=True)
+            if not (self.root / WORKDIR_MARKER).exists():
+                with replacing(self.root / WORKDIR_MARKER) as file:
+                    file.write(json.dumps({"format": FORMAT}).encode())
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to the workdir {self.root}: {error.strerror}."
+            ) from None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Waits for any other run of this model. The lock dies with the process that holds it."""
+        lock = FileLock(self.pipeline / "lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            log.warning("Another run is using %s; waiting for it to end.", self.root)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,31 @@
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+import pixelgate
+from tests.support import quick_config, write_folders
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+class Published(NamedTuple):
+    data: Path
+    workdir: Path
+    result: pixelgate.RunResult
+
+
+@pytest.fixture(scope="session")
+def published(tmp_path_factory):
+    """One real run on three classes of digits. Read it; to change it, use `workdir_copy`."""
+    root = tmp_path_factory.mktemp("published")
+    data, workdir = write_folders(root / "data"), root / "work"
+    return Published(data, workdir, pixelgate.run(quick_config(data, workdir)))
+
+
+@pytest.fixture
+def workdir_copy(published, tmp_path):
+    return Path(shutil.copytree(published.workdir, tmp_path / "work"))

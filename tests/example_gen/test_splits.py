@@ -1,0 +1,63 @@
+from collections import Counter
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pixelgate.components.example_gen.options import ImageOptions
+from pixelgate.components.example_gen.splits import Member, assign_splits
+
+OPTIONS = ImageOptions()
+seeds = st.integers(0, 2**32)
+
+
+def members(seed, sizes, split=None):
+    random = np.random.default_rng(seed)
+    return [
+        Member(int(key), label, split)
+        for label, size in sizes.items()
+        for key in random.integers(-(2**63), 2**63, size)
+    ]
+
+
+def by_key(found, options=OPTIONS):
+    return dict(zip((m.key for m in found), assign_splits(found, options), strict=True))
+
+
+def test_the_default_is_80_10_10_with_validation_capped():
+    counts = Counter(assign_splits(members(0, {"a": 25_000, "b": 25_000}), OPTIONS))
+    assert abs(counts["test"] - 5000) < 250
+    assert counts["validation"] == 3000
+
+
+@given(seeds)
+def test_an_image_stays_put_as_data_grows_or_is_relabelled(seed):
+    before = members(seed, {"a": 200, "b": 200})
+    relabelled = [before[0]._replace(label="b"), *before[1:]]
+    after = by_key([*members(seed + 1, {"a": 50, "c": 200}), *relabelled[::-1]])
+    assert by_key(before).items() <= after.items()
+
+
+@given(seeds, st.lists(st.integers(1, 30), min_size=1, max_size=5))
+def test_every_class_trains_and_a_small_one_is_topped_up(seed, sizes):
+    found = members(seed, dict(enumerate(sizes)))
+    counts = Counter(zip((m.label for m in found), assign_splits(found, OPTIONS), strict=True))
+    for label, size in enumerate(sizes):
+        assert counts[label, "train"] >= 1
+        if size >= 10:
+            assert counts[label, "test"] >= 3
+            assert counts[label, "validation"] >= 1
+
+
+@given(seeds)
+def test_copies_land_on_one_side_whatever_their_labels(seed):
+    originals = members(seed, {"a": 8})
+    splits = assign_splits([*originals, *(m._replace(label="b") for m in originals)], OPTIONS)
+    assert splits[:8] == splits[8:]
+
+
+def test_given_splits_are_kept_and_a_lone_validation_serves_as_test():
+    train, held = members(0, {"a": 100}, "train"), members(1, {"a": 20}, "validation")
+    splits = assign_splits(train + held, OPTIONS)
+    assert set(splits[:100]) == {"train", "validation"}
+    assert set(splits[100:]) == {"test"}
