@@ -1,0 +1,1 @@
+"""The alternatives, written as a competent user would from their tutorials."""
