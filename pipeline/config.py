@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from pixelgate.components.common.options import Options
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.example_gen.options import ImageOptions
+from pixelgate.components.pusher.options import RetentionOptions
 from pixelgate.components.serving.options import ExportOptions
 from pixelgate.components.trainer.options import ModelOptions, TrackingOptions, TrainOptions
 from pixelgate.pipeline.config_file import load_options
@@ -34,6 +35,7 @@ class Config(Options):
     tracking: TrackingOptions = TrackingOptions()
     export: ExportOptions = ExportOptions()
     gate: GateOptions = GateOptions()
+    retention: RetentionOptions = RetentionOptions()
 
     @classmethod
     def load(cls, source: str | Path | None = None, overrides: Iterable[str] = ()) -> "Config":
