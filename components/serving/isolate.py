@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from pixelgate.components.serving.transcode import UnreadableImageError
+from pixelgate.components.serving.formats import UnreadableImageError
 
 Answer = TypeVar("Answer")
 

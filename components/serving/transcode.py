@@ -7,20 +7,18 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
-MAX_FILE_BYTES = 200_000_000
-MAX_MEGAPIXELS = 250
+from pixelgate.components.serving.formats import (
+    JPEG_SIGNATURE,
+    MAX_MEGAPIXELS,
+    PNG_SIGNATURE,
+    UnreadableImageError,
+)
 
-JPEG_SIGNATURE = b"\xff\xd8"
-PNG_SIGNATURE = b"\x89PNG"
 # Named, because some of Pillow's other readers run outside programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
 
 register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 1_000_000
-
-
-class UnreadableImageError(Exception):
-    """One image is at fault, and the others can go on. The message is the reason."""
 
 
 def open_image(data: bytes) -> Image.Image:

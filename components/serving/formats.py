@@ -1,0 +1,45 @@
+"""Which files are images, and how large one may be. Needs no imaging library."""
+
+import re
+
+MAX_FILE_BYTES = 200_000_000
+MAX_MEGAPIXELS = 250
+TOO_MANY_BYTES = f"larger than {MAX_FILE_BYTES // 10**6} MB"
+
+JPEG_SIGNATURE = b"\xff\xd8"
+PNG_SIGNATURE = b"\x89PNG"
+HEAD_BYTES = 32
+
+_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".gif", ".bmp"),
+    *(".tif", ".tiff", ".webp", ".avif", ".heic", ".heif"),
+)
+# These pass for TIFF, but all that could be read of them is a thumbnail.
+_CAMERA_RAW_SUFFIXES = (".arw", ".cr2", ".dng", ".nef", ".nrw", ".pef", ".srw")
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
+_SIGNATURE = re.compile(
+    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|BM.{13}\0\0\0|II[*+]\0|MM\0[*+]|RIFF....WEBP"
+    rb"|....ftyp(avi[fs]|hei[cxms]|hev[cx]|m[is]f1)",
+    re.DOTALL,
+)
+
+
+class UnreadableImageError(Exception):
+    """One image is at fault, and the others can go on. The message is the reason."""
+
+
+def named_as_image(name: str) -> bool:
+    """Such a file counts whatever it holds, so that a broken image is reported, not passed over."""
+    return name.lower().endswith(_SUFFIXES)
+
+
+def is_image(name: str, head: bytes) -> bool:
+    """`head` is at least the first HEAD_BYTES of the file."""
+    if name.lower().endswith(_CAMERA_RAW_SUFFIXES):
+        return False
+    return named_as_image(name) or bool(_SIGNATURE.match(head))
+
+
+def is_visible(name: str) -> bool:
+    """False for the files and folders that systems and tools leave behind."""
+    return not name.startswith((".", "~$")) and name not in _SYSTEM_FOLDERS
