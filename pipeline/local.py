@@ -11,7 +11,8 @@ from pixelgate.components.example_gen.sources import locate, open_source
 from pixelgate.components.trainer.user_files import user_files_digest
 from pixelgate.pipeline.config import Config
 from pixelgate.pipeline.dag import create_pipeline, required_data
-from pixelgate.pipeline.result import RunResult, collect_result
+from pixelgate.pipeline.finish import finish_run
+from pixelgate.pipeline.result import RunResult
 from pixelgate.pipeline.workdir import Workdir
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def run(config: Config) -> RunResult:
     with workdir.locked():
         launcher = _launcher(config)
         steps = {name: launcher.launch(name) for name in launcher.steps}
-        return collect_result(steps, workdir)
+        return finish_run(steps, workdir, config)
 
 
 def assist(config: Config) -> None:
