@@ -10,11 +10,10 @@ from pixelgate.components.common.options import Options
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.pusher.options import RetentionOptions
-from pixelgate.components.serving.options import ExportOptions
+from pixelgate.components.serving.options import DEFAULT_NAME, ExportOptions
 from pixelgate.components.trainer.options import ModelOptions, TrackingOptions, TrainOptions
 from pixelgate.pipeline.config_file import load_options
 
-DEFAULT_NAME = "classifier"
 DEFAULT_WORKDIR = Path("pixelgate-work")
 
 PathText = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]

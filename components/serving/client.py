@@ -1,44 +1,138 @@
-"""Asks a published model about image files."""
+"""Classifies image files with a published model, behind a server or in this process."""
 
+import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from pixelgate.components.serving.image_files import read_file
+from pixelgate.components.common.errors import InputError, PixelgateError
+from pixelgate.components.common.progress import log
+from pixelgate.components.serving.formats import UnreadableImageError
+from pixelgate.components.serving.image_files import Read, read_file, read_images
 from pixelgate.components.serving.isolate import answer_each
-from pixelgate.components.serving.session import SessionModel
-from pixelgate.components.serving.transcode import UnreadableImageError, transcode
+from pixelgate.components.serving.options import BATCH_SIZE, TIMEOUT_SECONDS
+from pixelgate.components.serving.transcode import transcode
+from pixelgate.components.serving.versions import list_versions
 
-_BATCH = 32
+_BATCH_BYTES = 16_000_000
+_BATCHES_AT_ONCE = 3
 
 
 class Prediction(NamedTuple):
-    label: str
-    confidence: float
+    """A label and a confidence or, for a file that cannot be read, an error."""
+
+    path: str
+    label: str | None = None
+    confidence: float | None = None
+    error: str | None = None
 
 
-def predict_files(
-    model_dir: Path, paths: Iterable[str]
-) -> Iterator[tuple[str, Prediction | UnreadableImageError]]:
-    """An answer for each path, in order. One bad file does not affect the others."""
-    model = SessionModel(model_dir)
-
-    def answer(files: Sequence[bytes]) -> list[Prediction]:
-        outputs = model.predict(files)
-        pairs = zip(outputs["label"], outputs["confidence"], strict=True)
-        return [Prediction(label.decode(), float(confidence)) for label, confidence in pairs]
-
-    remaining = iter(paths)
-    while batch := list(islice(remaining, _BATCH)):
-        files = list(map(_load, batch))
-        answers = iter(answer_each(answer, [file for file in files if isinstance(file, bytes)]))
-        for path, file in zip(batch, files, strict=True):
-            yield path, next(answers) if isinstance(file, bytes) else file
+class _Model(Protocol):
+    def answer(self, files: Sequence[bytes]) -> list[tuple[str, float]]: ...
+    def close(self) -> None: ...
 
 
-def _load(path: str) -> bytes | UnreadableImageError:
+class Client:
+    """Comes from `Client.connect` or `Client.load`. Threads may share one."""
+
+    def __init__(self, model: _Model) -> None:
+        self._model = model
+
+    @classmethod
+    def connect(
+        cls, server: str, name: str | None = None, *, timeout: float = TIMEOUT_SECONDS
+    ) -> "Client":
+        """Uses the model `name` (default `classifier`) of TensorFlow Serving or `pixelgate serve`.
+
+        `server` is HOST:PORT, of either port, or the URL of the REST API. Each request may take
+        `timeout` seconds. TensorFlow is not imported.
+        """
+        from pixelgate.components.serving.remote.model import RemoteModel
+
+        return cls(RemoteModel(server, name, timeout, _BATCHES_AT_ONCE))
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Client":
+        """Loads a version's folder or, of a folder of versions, the highest that works."""
+        from pixelgate.components.serving.session import SessionModel
+
+        folder = Path(folder).expanduser()
+        oldest, *newer = [version.path for version in list_versions(folder)] or [folder]
+        for model_dir in reversed(newer):
+            try:
+                return cls(SessionModel.working(model_dir))
+            except PixelgateError as error:
+                log.warning("Trying the version before. %s", error)
+        return cls(SessionModel.working(oldest))
+
+    def predict(
+        self, paths: str | Path | Iterable[str | Path], *, batch_size: int = BATCH_SIZE
+    ) -> Iterator[Prediction]:
+        """A prediction for each image in files, folders and archives, in order, as they come."""
+        images = read_images([paths] if isinstance(paths, str | os.PathLike) else paths)
+        pending: deque[Future[list[Prediction]]] = deque()
+        with ThreadPoolExecutor(_BATCHES_AT_ONCE) as threads:
+            for batch in _batches(images, batch_size):
+                pending.append(threads.submit(self._predict, batch))
+                if len(pending) == _BATCHES_AT_ONCE:
+                    yield from pending.popleft().result()
+            for future in pending:
+                yield from future.result()
+
+    def classify(self, image: bytes | str | Path) -> Prediction:
+        """One image, given as a file's content or its path. Raises InputError if it is bad."""
+        path = "" if isinstance(image, bytes) else str(image)
+        try:
+            file = transcode(image if isinstance(image, bytes) else read_file(image))
+            return _prediction(path, *self._model.answer([file]))
+        except UnreadableImageError as error:
+            raise InputError(f"Cannot classify {path or 'the image'}: {error}.") from None
+
+    def close(self) -> None:
+        self._model.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _predict(self, batch: list[Read]) -> list[Prediction]:
+        predictions = []
+        # Batched anew, since a HEIC photo is ten times larger as a PNG.
+        for part in _batches(((path, _transcoded(file)) for path, file in batch), len(batch)):
+            files = [file for _, file in part if isinstance(file, bytes)]
+            answers = iter(answer_each(self._model.answer, files))
+            for path, file in part:
+                answer = next(answers) if isinstance(file, bytes) else file
+                predictions.append(_prediction(path, answer))
+        return predictions
+
+
+def _batches(images: Iterable[Read], size: int) -> Iterator[list[Read]]:
+    batch: list[Read] = []
+    total = 0
+    for path, file in images:
+        batch.append((path, file))
+        total += len(file) if isinstance(file, bytes) else 0
+        if len(batch) >= size or total >= _BATCH_BYTES:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def _transcoded(file: bytes | UnreadableImageError) -> bytes | UnreadableImageError:
     try:
-        return transcode(read_file(path))
+        return transcode(file) if isinstance(file, bytes) else file
     except UnreadableImageError as error:
         return error
+
+
+def _prediction(path: str, answer: tuple[str, float] | UnreadableImageError) -> Prediction:
+    if isinstance(answer, UnreadableImageError):
+        return Prediction(path, error=str(answer))
+    label, confidence = answer
+    return Prediction(path, label, round(confidence, 7))  # Past that, a float32 is noise.

@@ -13,6 +13,9 @@ from pixelgate.components.serving.options import ExportOptions
 
 Outputs = dict[str, tf.Tensor]
 
+_SLICE_IMAGES = 256
+_SLICE_PIXELS = 1 << 22
+
 
 def export_model(
     model_dir: Path,
@@ -25,16 +28,21 @@ def export_model(
 ) -> None:
     """`network` maps `preprocess(uint8 pixels)` to logits."""
     decoder = Decoder(info.shape, options.max_megapixels)
+    per_slice = max(1, min(_SLICE_IMAGES, _SLICE_PIXELS // (info.shape.height * info.shape.width)))
 
     # Functions of their own, so that each is traced and stored once for all signatures.
-    decode = tf.function(
-        decoder.decode, input_signature=[tf.TensorSpec([None], tf.string)], autograph=False
-    )
-
     @tf.function(input_signature=[tf.TensorSpec([None, *info.shape], tf.uint8)], autograph=False)
-    def answer(pixels: tf.Tensor) -> Outputs:
-        logits = network(preprocess(pixels), training=False)
-        probabilities = tf.nn.softmax(logits / info.temperature)
+    def score(pixels: tf.Tensor) -> tf.Tensor:
+        return tf.nn.softmax(network(preprocess(pixels), training=False) / info.temperature)
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+    def score_files(files: tf.Tensor) -> tf.Tensor:
+        return in_slices(lambda part: score(decoder.decode(part)[0]), files)
+
+    def in_slices(function: Callable[[tf.Tensor], tf.Tensor], batch: tf.Tensor) -> tf.Tensor:
+        return _in_slices(function, batch, per_slice, len(info.classes))
+
+    def answer(probabilities: tf.Tensor) -> Outputs:
         return {
             "label": tf.gather(info.classes, tf.argmax(probabilities, -1)),
             "confidence": tf.reduce_max(probabilities, -1),
@@ -42,14 +50,14 @@ def export_model(
         }
 
     def from_files(image_bytes: tf.Tensor) -> Outputs:
-        return answer(decode(image_bytes)[0])
+        return answer(score_files(image_bytes))
 
     def from_pixels(pixels: tf.Tensor) -> Outputs:
-        return answer(decoder.from_pixels(pixels))
+        return answer(in_slices(lambda part: score(decoder.from_pixels(part)), pixels))
 
     def classify(inputs: tf.Tensor) -> Outputs:
         features = {"image/encoded": tf.io.FixedLenFeature([], tf.string)}
-        scores = from_files(*tf.io.parse_example(inputs, features).values())["probabilities"]
+        scores = score_files(*tf.io.parse_example(inputs, features).values())
         return {"classes": tf.tile([info.classes], [tf.shape(scores)[0], 1]), "scores": scores}
 
     archive = keras.export.ExportArchive()
@@ -66,6 +74,26 @@ def export_model(
     (model_dir / EXTRA_ASSETS).mkdir()
     info.write(model_dir)
     np.save(model_dir / TRAINED_ON_FILE, trained_on)
+
+
+def _in_slices(
+    function: Callable[[tf.Tensor], tf.Tensor], batch: tf.Tensor, size: int, classes: int
+) -> tf.Tensor:
+    """`function(batch)`, `size` images at a time.
+
+    A megabyte of tiny PNGs is 14,000 images, whose activations would not fit in memory at once.
+    """
+    with tf.control_dependencies([tf.Assert(tf.size(batch, tf.int64) > 0, ["the batch is empty"])]):
+        slices = (tf.shape(batch)[0] + size - 1) // size
+
+    def step(index: tf.Tensor, done: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
+        return index + 1, done.write(index, function(batch[index * size : (index + 1) * size]))
+
+    empty = tf.TensorArray(tf.float32, slices, infer_shape=False, element_shape=[None, classes])
+    _, done = tf.while_loop(
+        lambda index, _: index < slices, step, (0, empty), parallel_iterations=1
+    )
+    return done.concat()
 
 
 def exported_weights(model_dir: Path) -> Sequence[np.ndarray]:

@@ -2,6 +2,12 @@ from pydantic import Field
 
 from pixelgate.components.common.options import Options
 
+DEFAULT_NAME = "classifier"
+
+# The client's defaults.
+BATCH_SIZE = 64
+TIMEOUT_SECONDS = 60
+
 
 class ExportOptions(Options):
     max_megapixels: float = Field(64, gt=0)

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.serving.isolate import unreadable
+from pixelgate.components.serving.probe import blank_png
 
 
 class SessionModel:
@@ -26,11 +27,30 @@ class SessionModel:
             raise PixelgateError(f"The model in {model_dir} does not load: {cause}") from error
         self.signatures = loaded.signature_def
 
-    def run(self, signature: str, inputs: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    @classmethod
+    def working(cls, model_dir: Path) -> "SessionModel":
+        """Also sees it answer an image, which spares the first request the graph's optimizing."""
+        try:
+            model = cls(model_dir)
+            model.answer([blank_png()])
+        except PixelgateError:
+            raise
+        except Exception as error:  # The folder may hold anything.
+            raise PixelgateError(f"The model in {model_dir} does not classify images.") from error
+        return model
+
+    def run(
+        self, signature: str, inputs: Mapping[str, Any], timeout: float | None = None
+    ) -> dict[str, np.ndarray]:
+        """Raises DeadlineExceededError after `timeout` seconds."""
+        options = None
+        if timeout is not None:  # To TensorFlow, 0 is no limit.
+            options = tf.compat.v1.RunOptions(timeout_in_ms=max(1, round(timeout * 1000)))
         definition = self.signatures[signature]
         return self._session.run(
             {key: tensor.name for key, tensor in definition.outputs.items()},
             {definition.inputs[key].name: value for key, value in inputs.items()},
+            options,
         )
 
     def predict(self, files: Sequence[bytes]) -> dict[str, np.ndarray]:
@@ -39,6 +59,12 @@ class SessionModel:
             return self.run("serving_default", {"image_bytes": np.array(files, dtype=object)})
         except tf.errors.InvalidArgumentError as error:
             raise unreadable(error.message) from None
+
+    def answer(self, files: Sequence[bytes]) -> list[tuple[str, float]]:
+        """Each file's label and confidence."""
+        outputs = self.predict(files)
+        labels = map(bytes.decode, outputs["label"])
+        return list(zip(labels, outputs["confidence"].tolist(), strict=True))
 
     def close(self) -> None:
         self._session.close()

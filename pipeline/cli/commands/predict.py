@@ -1,52 +1,109 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pixelgate.components.common.errors import InputError
+import pixelgate
+from pixelgate.components.common.errors import InputError, PixelgateError
+from pixelgate.components.common.progress import advance, count, log
+from pixelgate.components.serving.archives import is_archive
 from pixelgate.components.serving.image_files import find_images
-from pixelgate.components.serving.versions import list_versions
-from pixelgate.pipeline.cli.app import JsonOption, NameOption, VerboseOption, WorkdirOption, app
+from pixelgate.components.serving.options import BATCH_SIZE, TIMEOUT_SECONDS
+from pixelgate.pipeline.cli import predictions
+from pixelgate.pipeline.cli.app import NameOption, VerboseOption, WorkdirOption, app
 from pixelgate.pipeline.cli.session import Session
-from pixelgate.pipeline.cli.terminal import printable
 from pixelgate.pipeline.config import DEFAULT_WORKDIR
 from pixelgate.pipeline.workdir import Workdir
+
+if TYPE_CHECKING:
+    from pixelgate import Prediction
+
+_IMAGES_BETWEEN_UPDATES = 32
 
 
 @app.command(rich_help_panel="Use")
 def predict(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Images, or folders.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", readable=False, help="Images, folders and archives."),
+    ],
     workdir: WorkdirOption = DEFAULT_WORKDIR,
+    server: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Ask TensorFlow Serving, or `pixelgate serve`."),
+    ] = None,
     name: NameOption = None,
-    as_json: JsonOption = False,
+    batch_size: Annotated[int, typer.Option(min=1, help="Images in a request.")] = BATCH_SIZE,
+    timeout: Annotated[
+        float, typer.Option(min=0.001, max=86400, help="Seconds that the server has for a request.")
+    ] = TIMEOUT_SECONDS,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     verbose: VerboseOption = False,
 ) -> None:
     """Classify images with the served model."""
     with Session(as_json, verbose) as session:
-        model_dir = list_versions(Workdir.published(workdir, name).serving)[-1].path
-        files = list(_files(paths))
-        session.load("pixelgate.components.serving.client")
-        from pixelgate.components.serving.client import Prediction, predict_files
+        if as_json and as_csv:
+            raise InputError("Choose one of --json and --csv.")
+        if server is not None and workdir != DEFAULT_WORKDIR:
+            raise InputError("Choose one of --workdir and --server.")
+        if server is None:
+            versions = Workdir.published(workdir, name).serving
+            session.load("pixelgate.components.serving.session")
+            client = pixelgate.Client.load(versions)
+        else:
+            client = pixelgate.Client.connect(server, name, timeout=timeout)
 
-        session.terminal.clear_activity()
-        width, failed = max(map(len, files)), False
-        for path, answer in predict_files(model_dir, files):
-            if isinstance(answer, Prediction):
-                row, text = answer._asdict(), f"{answer.confidence:6.1%}  {answer.label}"
-            else:
-                row, text, failed = {"error": str(answer)}, f"error: {answer}", True
-            if as_json:
-                session.print_json({"path": path, **row})
-            else:
-                print(printable(f"{path:<{width}}  {text}"), file=session.stdout)
-        if failed:
+        write = predictions.write_csv if as_csv else predictions.write_table
+        write = predictions.write_json_lines if as_json else write
+        # Lines that stream to the terminal show the progress themselves, and would tear a bar.
+        streaming = (as_json or as_csv) and session.stdout.isatty()
+        tally = _Tally(session, paths, quiet=streaming)
+        try:
+            with client:
+                write(tally.watch(client.predict(paths, batch_size=batch_size)), session.stdout)
+        except KeyboardInterrupt:
+            raise PixelgateError(f"Stopped after {count(tally.done, 'image')}.") from None
+        if tally.failed:
+            log.warning("%s of %s got no answer.", f"{tally.failed:,}", count(tally.done, "file"))
             raise typer.Exit(InputError.exit_code)
 
 
-def _files(paths: list[Path]) -> Iterator[str]:
-    for path in paths:
-        found = list(find_images(path)) if path.is_dir() else [str(path)]
-        if not found:
-            raise InputError(f"There are no images in {path}.")
-        yield from found
+class _Tally:
+    """Counts predictions as they pass, and shows the progress."""
+
+    def __init__(self, session: Session, paths: list[Path], quiet: bool) -> None:
+        self._terminal, self._quiet = session.terminal, quiet
+        self._terminal.clear_activity()
+        self._total = _count_images(paths)
+        self.done = self.failed = 0
+
+    def watch(self, answers: Iterable["Prediction"]) -> Iterator["Prediction"]:
+        try:
+            for answer in answers:
+                if not self._quiet and self.done % _IMAGES_BETWEEN_UPDATES == 0:
+                    self._show()
+                self.done += 1
+                self.failed += answer.error is not None
+                yield answer
+        finally:
+            self._terminal.clear_activity()
+
+    def _show(self) -> None:
+        if self._total is None or self.done >= self._total:
+            self._terminal.show_activity("Predicting", count(self.done, "image"))
+        else:
+            advance(
+                "Predicting", self.done, self._total, f"{self.done:,} of {self._total:,} images"
+            )
+
+
+def _count_images(paths: list[Path]) -> int | None:
+    """None for an archive, which would have to be unpacked twice."""
+    try:
+        if any(map(is_archive, paths)):
+            return None
+        return sum(len(list(find_images(path))) if path.is_dir() else 1 for path in paths)
+    except (InputError, OSError):  # The path gets its error when its turn comes.
+        return None

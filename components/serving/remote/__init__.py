@@ -1,0 +1,1 @@
+"""Talks to TensorFlow Serving, or to `pixelgate serve`, without importing TensorFlow."""

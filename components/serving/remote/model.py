@@ -1,0 +1,82 @@
+"""A model behind a server: its address, retries, and whose fault an error is."""
+
+import re
+import time
+from collections.abc import Sequence
+
+from grpc import StatusCode
+
+from pixelgate.components.common.errors import InputError, PixelgateError
+from pixelgate.components.serving.formats import UnreadableImageError
+from pixelgate.components.serving.isolate import unreadable
+from pixelgate.components.serving.options import DEFAULT_NAME
+from pixelgate.components.serving.probe import blank_png
+from pixelgate.components.serving.remote.transports import Answers, GrpcTransport, RestTransport
+from pixelgate.components.serving.status import RequestError
+
+Transport = GrpcTransport | RestTransport
+
+_HOST, _PORT = r"(?:[\w.-]+|\[[0-9a-f:.]+\])", r":[0-9]{1,5}"
+_URL = re.compile(rf"(https?://{_HOST}(?:{_PORT})?(?:/\S*?)??)(?:/v1/models/([\w.-]+))?", re.I)
+_SECONDS_BEFORE_RETRIES = (0.1, 0.5, 1.5, 3)
+
+
+class RemoteModel:
+    def __init__(self, server: str, name: str | None, timeout: float, connections: int) -> None:
+        url = _URL.fullmatch(server)
+        if not url and not re.fullmatch(_HOST + _PORT, server, re.I):
+            raise InputError(f"The server must be HOST:PORT or http://HOST:PORT, not '{server}'.")
+        self._server, self._timeout = server, timeout
+        self._name = name or (url and url[2]) or DEFAULT_NAME
+        rest = RestTransport(
+            url[1] if url else f"http://{server}", self._name, timeout, connections
+        )
+        grpc = [] if url else [GrpcTransport(server, self._name, timeout)]
+        self._transport = self._connect([*grpc, rest])
+
+    def answer(self, files: Sequence[bytes]) -> Answers:
+        try:
+            return self._answer_with_retries(files)
+        except RequestError as error:
+            if error.code == StatusCode.INVALID_ARGUMENT:
+                raise unreadable(str(error)) from None
+            if error.code == StatusCode.RESOURCE_EXHAUSTED:
+                raise UnreadableImageError(f"too large for the server: {error}") from None
+            raise self._explain(error) from None
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _connect(self, transports: Sequence[Transport]) -> Transport:
+        """The one that the port speaks. Once a good image is answered, a refusal is an image's."""
+        for transport in transports:
+            try:
+                transport.answer([blank_png()])
+                return transport
+            except RequestError as error:
+                transport.close()
+                failure = error
+                if error.code != StatusCode.UNAVAILABLE:
+                    break
+        raise self._explain(failure)
+
+    def _answer_with_retries(self, files: Sequence[bytes]) -> Answers:
+        """Outlasts a replica that restarts, or a queue that is full."""
+        for seconds in _SECONDS_BEFORE_RETRIES:
+            try:
+                return self._transport.answer(files)
+            except RequestError as error:
+                if error.code != StatusCode.UNAVAILABLE:
+                    raise
+            time.sleep(seconds)
+        return self._transport.answer(files)
+
+    def _explain(self, error: RequestError) -> PixelgateError:
+        match error.code:
+            case StatusCode.NOT_FOUND:
+                return InputError(f"{self._server} has no model named {self._name}: {error}")
+            case StatusCode.DEADLINE_EXCEEDED:
+                return PixelgateError(f"{self._server} gave no answer in {self._timeout:g} s.")
+            case StatusCode.UNAVAILABLE:
+                return PixelgateError(f"Cannot reach {self._server}: {error}")
+        return PixelgateError(f"{self._server} cannot classify with {self._name}: {error}")

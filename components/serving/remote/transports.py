@@ -1,0 +1,86 @@
+"""One request to `serving_default`, over gRPC or REST."""
+
+import base64
+from collections.abc import Sequence
+from urllib.parse import quote
+
+import grpc
+import orjson
+import urllib3
+from grpc import StatusCode
+
+from pixelgate.components.serving.remote.messages import DT_STRING, PredictRequest, PredictResponse
+from pixelgate.components.serving.status import RequestError, code_of
+
+Answers = list[tuple[str, float]]
+"""A label and a confidence for each image."""
+
+
+class GrpcTransport:
+    def __init__(self, address: str, name: str, timeout: float) -> None:
+        self._name, self._timeout = name, timeout
+        options = {
+            "grpc.enable_http_proxy": 0,  # Images go to the server that was named, and no other.
+            "grpc.use_local_subchannel_pool": 1,  # Or it inherits another client's back-off.
+            "grpc.initial_reconnect_backoff_ms": 200,
+            "grpc.max_reconnect_backoff_ms": 1000,
+        }
+        self._channel = grpc.insecure_channel(f"dns:///{address}", list(options.items()))
+        self._predict = self._channel.unary_unary(
+            "/tensorflow.serving.PredictionService/Predict",
+            PredictRequest.SerializeToString,
+            PredictResponse.FromString,
+        )
+
+    def answer(self, files: Sequence[bytes]) -> Answers:
+        request = PredictRequest(
+            model_spec={"name": self._name}, output_filter=["label", "confidence"]
+        )
+        images = request.inputs.add(key="image_bytes").value
+        images.dtype = DT_STRING
+        images.tensor_shape.dim.add(size=len(files))
+        images.string_val.extend(files)
+        try:
+            response = self._predict(request, timeout=self._timeout)
+        except grpc.RpcError as error:
+            raise RequestError(error.details(), error.code()) from None
+        outputs = {entry.key: entry.value for entry in response.outputs}
+        labels = map(bytes.decode, outputs["label"].string_val)
+        return list(zip(labels, outputs["confidence"].float_val, strict=True))
+
+    def close(self) -> None:
+        self._channel.close()
+
+
+class RestTransport:
+    def __init__(self, url: str, name: str, timeout: float, connections: int) -> None:
+        self._url = f"{url.rstrip('/')}/v1/models/{quote(name, safe='')}:predict"
+        self._pool = urllib3.PoolManager(
+            maxsize=connections,
+            timeout=urllib3.Timeout(total=timeout),
+            retries=False,
+            headers={"Content-Type": "application/json"},
+        )
+
+    def answer(self, files: Sequence[bytes]) -> Answers:
+        body = orjson.dumps(
+            {"inputs": [{"b64": base64.b64encode(file).decode()} for file in files]}
+        )
+        try:
+            response = self._pool.request("POST", self._url, body=body)
+        except urllib3.exceptions.HTTPError as error:
+            late = isinstance(error, urllib3.exceptions.ReadTimeoutError)
+            code = StatusCode.DEADLINE_EXCEEDED if late else StatusCode.UNAVAILABLE
+            raise RequestError(str(error.__cause__ or error), code) from None
+        try:
+            content = orjson.loads(response.data)
+            if response.status != 200:
+                raise RequestError(str(content["error"]), code_of(response.status))
+            outputs = content["outputs"]
+            return list(zip(outputs["label"], outputs["confidence"], strict=True))
+        except (KeyError, TypeError, ValueError):  # A gateway's error page, or another program.
+            message = f"HTTP {response.status}, and not an answer of TensorFlow Serving's"
+            raise RequestError(message, code_of(response.status)) from None
+
+    def close(self) -> None:
+        self._pool.clear()
