@@ -1,5 +1,7 @@
 """The devices and workers that train together, behind one tf.distribute strategy."""
 
+from functools import cache
+
 import numpy as np
 import tensorflow as tf
 
@@ -77,6 +79,7 @@ class Devices:
         return self.sum_over_workers(words).tobytes()[:length]
 
 
+@cache  # Two mirrored strategies in one process would give their collectives the same keys.
 def _strategy(kind: str) -> tf.distribute.Strategy:
     if in_cluster():
         return tf.distribute.MultiWorkerMirroredStrategy()

@@ -41,7 +41,7 @@ class Training:
         scaling = model.scaling or self.network.scaling
         self.preprocess = Preprocessing(job.transform_dir, scaling)
         self.classes = self.preprocess.classes
-        self.build = partial(self.network.build, self.data.shape, len(self.classes), model)
+        self.build = partial(self.network.create, self.data.shape, len(self.classes), model)
 
         self.resolved = {
             "model": model.model_dump(mode="json")

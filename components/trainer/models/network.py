@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import keras
 import tensorflow as tf
 
+from pixelgate.components.common.errors import InputError
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.trainer.images import Images
 from pixelgate.components.trainer.options import ModelOptions, Scaling
@@ -24,6 +25,14 @@ class Network:
     defaults: Defaults = field(default_factory=Defaults)
     prepare: Callable[[keras.Model, Images, Preprocess, ModelOptions], None] | None = None
     """Sets the initial weights that depend on the training images, or come from elsewhere."""
+
+    def create(self, shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
+        try:
+            return self.build(shape, classes, options)
+        except ValueError as error:
+            raise InputError(
+                f"{self.name} cannot take {shape} images; try a larger images.size. {error}"
+            ) from None
 
 
 def dropout(rate: float, options: ModelOptions) -> keras.Layer:

@@ -1,0 +1,44 @@
+"""Carrying out a Trainer job, and reading what it left."""
+
+import time
+
+import numpy as np
+
+from pixelgate.components.serving.model_info import ModelInfo
+from pixelgate.components.trainer.checkpoints import Checkpoint
+from pixelgate.components.trainer.job import JobResult
+from pixelgate.components.trainer.training import Training
+
+RANDOM = ("model.dropout=0.3", "train.shift=0.2", "train.flip=true")
+
+
+def train(job):
+    Training(job).run()
+    return job
+
+
+def result(job):
+    return JobResult.model_validate_json(job.result_file.read_bytes())
+
+
+def history(job):
+    return ModelInfo.read(job.model_dir).history
+
+
+def checkpoint_files(folder):
+    return sorted(folder.rglob("step-*.npz"))
+
+
+def last_weights(folder):
+    weights = Checkpoint.from_bytes(checkpoint_files(folder)[-1].read_bytes()).weights
+    return np.concatenate([weight.ravel() for weight in weights])
+
+
+def weights(job):
+    return last_weights(job.settings.checkpoint_dir)
+
+
+def wait_for_checkpoint(folder, process):
+    while not checkpoint_files(folder):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.02)

@@ -1,0 +1,40 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from pixelgate.components.trainer.optimizer import LossScale, Optimizer
+from pixelgate.components.trainer.options import TrainOptions
+from pixelgate.components.trainer.plan import Defaults, make_plan
+
+
+@pytest.mark.parametrize(
+    ("options", "reference"),
+    [
+        ({"optimizer": "adam"}, lambda: keras.optimizers.Adam(0.1)),
+        ({"weight_decay": 0.3}, lambda: keras.optimizers.AdamW(0.1, weight_decay=0.3)),
+        (
+            {"optimizer": "sgd", "clip_norm": 0.5},
+            lambda: keras.optimizers.SGD(0.1, 0.9, nesterov=True, global_clipnorm=0.5),
+        ),
+    ],
+)
+def test_updates_equal_those_of_keras(options, reference):
+    start, *gradients = np.random.default_rng(0).normal(size=(6, 3, 4)).astype("f4")
+    ours, theirs = tf.Variable(start), keras.Variable(start)
+    optimizer = Optimizer([ours], make_plan(TrainOptions(**options), Defaults(), 100, 1))
+    reference = reference()
+    for gradient in map(tf.constant, gradients):
+        optimizer.apply([gradient], tf.constant(0.1))
+        reference.apply([gradient], [theirs])
+    np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-5)
+
+
+def test_the_loss_scale_halves_on_overflow_and_doubles_after_a_calm_stretch():
+    scale = LossScale()
+    adjust, start = tf.function(scale.adjust, autograph=False), scale.factor.numpy()
+    adjust(tf.constant(False))
+    assert scale.factor.numpy() == start / 2
+    for _ in range(1000):
+        adjust(tf.constant(True))
+    assert scale.factor.numpy() == start
