@@ -6,7 +6,7 @@ from functools import partial
 
 import tensorflow as tf
 
-from pixelgate.components.serving import exif
+from pixelgate.components.serving import exif, memory
 from pixelgate.components.serving.model_info import ImageShape
 
 _JPEG_RATIOS = (1, 2, 4, 8)
@@ -96,16 +96,19 @@ class Decoder:
         size = tf.image.extract_jpeg_shape(file)[:2]
         covers = tf.reduce_min(size) >= [max(self.shape[:2]) * ratio for ratio in _JPEG_RATIOS[1:]]
         choice = tf.reduce_sum(tf.cast(covers, tf.int32))
-        file = self._within_limit(file, size // tf.gather(_JPEG_RATIOS, choice))
+        counted = memory.jpeg_counted_size(file, size, choice > 0, self.max_megapixels)
+        file = self._within_limit(file, counted)
         decode = partial(tf.io.decode_jpeg, file, channels=3, dct_method="INTEGER_ACCURATE")
         image = tf.switch_case(choice, [partial(decode, ratio=ratio) for ratio in _JPEG_RATIOS])
         return image, exif.read_orientation(file, exif.JPEG_MARKER)
 
     def _png(self, file: tf.Tensor) -> Stored:
         file = self._within_limit(file, _pair(file, 16, tf.int32, little_endian=False))
-        rgba = tf.io.decode_png(file, channels=4)
-        opaque = tf.reduce_min(rgba[..., 3]) == 255
-        image = tf.cond(opaque, lambda: rgba[..., :3], lambda: _on_white(rgba))
+        image = tf.cond(
+            memory.png_may_be_transparent(file),
+            lambda: memory.in_strips(_on_white, tf.io.decode_png(file, channels=4)),
+            lambda: tf.io.decode_png(file, channels=3),
+        )
         return image, exif.read_orientation(file, exif.PNG_MARKER)
 
     def _gif(self, file: tf.Tensor) -> Stored:
@@ -140,7 +143,7 @@ def _on_white(image: tf.Tensor) -> tf.Tensor:
 
 
 def _resize(images: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
-    return _to_uint8(tf.image.resize(images, size, antialias=True))
+    return _to_uint8(tf.image.resize(memory.not_too_wide(images), size, antialias=True))
 
 
 def _to_uint8(values: tf.Tensor) -> tf.Tensor:

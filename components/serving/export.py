@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from pixelgate.components.serving.decode import Decoder
+from pixelgate.components.serving.memory import in_slices
 from pixelgate.components.serving.model_info import EXTRA_ASSETS, TRAINED_ON_FILE, ModelInfo
 from pixelgate.components.serving.options import ExportOptions
 
@@ -28,7 +29,6 @@ def export_model(
 ) -> None:
     """`network` maps `preprocess(uint8 pixels)` to logits."""
     decoder = Decoder(info.shape, options.max_megapixels)
-    per_slice = max(1, min(_SLICE_IMAGES, _SLICE_PIXELS // (info.shape.height * info.shape.width)))
 
     # Functions of their own, so that each is traced and stored once for all signatures.
     @tf.function(input_signature=[tf.TensorSpec([None, *info.shape], tf.uint8)], autograph=False)
@@ -37,10 +37,19 @@ def export_model(
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def score_files(files: tf.Tensor) -> tf.Tensor:
-        return in_slices(lambda part: score(decoder.decode(part)[0]), files)
+        return score_in_slices(files, lambda part: decoder.decode(part)[0], info.shape[:2])
 
-    def in_slices(function: Callable[[tf.Tensor], tf.Tensor], batch: tf.Tensor) -> tf.Tensor:
-        return _in_slices(function, batch, per_slice, len(info.classes))
+    def score_in_slices(
+        batch: tf.Tensor, to_pixels: Callable[[tf.Tensor], tf.Tensor], size: tf.Tensor
+    ) -> tf.Tensor:
+        """A megabyte of tiny PNGs is 14,000 images, whose activations would not fit at once."""
+        filled = tf.raw_ops.Assert(
+            condition=tf.size(batch, tf.int64) > 0, data=["the batch is empty"]
+        )
+        with tf.control_dependencies([filled]):
+            images = tf.clip_by_value(_SLICE_PIXELS // tf.reduce_prod(size), 1, _SLICE_IMAGES)
+        scores = tf.TensorSpec([None, len(info.classes)])
+        return in_slices(lambda part: score(to_pixels(part)), batch, images, scores)
 
     def answer(probabilities: tf.Tensor) -> Outputs:
         return {
@@ -53,7 +62,8 @@ def export_model(
         return answer(score_files(image_bytes))
 
     def from_pixels(pixels: tf.Tensor) -> Outputs:
-        return answer(in_slices(lambda part: score(decoder.from_pixels(part)), pixels))
+        size = tf.maximum(tf.shape(pixels)[1:3], info.shape[:2])
+        return answer(score_in_slices(pixels, decoder.from_pixels, size))
 
     def classify(inputs: tf.Tensor) -> Outputs:
         features = {"image/encoded": tf.io.FixedLenFeature([], tf.string)}
@@ -61,39 +71,19 @@ def export_model(
         return {"classes": tf.tile([info.classes], [tf.shape(scores)[0], 1]), "scores": scores}
 
     archive = keras.export.ExportArchive()
-    archive.track(network)
     for name, function, spec in [
         ("serving_default", from_files, tf.TensorSpec([None], tf.string, "image_bytes")),
         ("pixels", from_pixels, tf.TensorSpec([None] * 4, tf.uint8, "pixels")),
         ("classify", classify, tf.TensorSpec([None], tf.string, "inputs")),
     ]:
         archive.add_endpoint(name, tf.autograph.experimental.do_not_convert(function), [spec])
-    archive.add_variable_collection("network_weights", network.weights)
+    # The TensorFlow variables, which the endpoints hold. Keras's wrappers would be stored again.
+    archive.add_variable_collection("network_weights", [weight.value for weight in network.weights])
     archive.write_out(str(model_dir), verbose=False)
 
     (model_dir / EXTRA_ASSETS).mkdir()
     info.write(model_dir)
     np.save(model_dir / TRAINED_ON_FILE, trained_on)
-
-
-def _in_slices(
-    function: Callable[[tf.Tensor], tf.Tensor], batch: tf.Tensor, size: int, classes: int
-) -> tf.Tensor:
-    """`function(batch)`, `size` images at a time.
-
-    A megabyte of tiny PNGs is 14,000 images, whose activations would not fit in memory at once.
-    """
-    with tf.control_dependencies([tf.Assert(tf.size(batch, tf.int64) > 0, ["the batch is empty"])]):
-        slices = (tf.shape(batch)[0] + size - 1) // size
-
-    def step(index: tf.Tensor, done: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-        return index + 1, done.write(index, function(batch[index * size : (index + 1) * size]))
-
-    empty = tf.TensorArray(tf.float32, slices, infer_shape=False, element_shape=[None, classes])
-    _, done = tf.while_loop(
-        lambda index, _: index < slices, step, (0, empty), parallel_iterations=1
-    )
-    return done.concat()
 
 
 def exported_weights(model_dir: Path) -> Sequence[np.ndarray]:

@@ -11,5 +11,5 @@ TIMEOUT_SECONDS = 60
 
 class ExportOptions(Options):
     max_megapixels: float = Field(64, gt=0)
-    """The exported model refuses an image that would decode to more pixels than this. JPEGs
-    are decoded at down to an eighth of their width, and count at that size."""
+    """The exported model refuses an image that would decode to more pixels than this. A large
+    JPEG is scaled down as it is decoded, and may have four times as many unless progressive."""

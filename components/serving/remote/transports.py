@@ -71,7 +71,8 @@ class RestTransport:
         except urllib3.exceptions.HTTPError as error:
             late = isinstance(error, urllib3.exceptions.ReadTimeoutError)
             code = StatusCode.DEADLINE_EXCEEDED if late else StatusCode.UNAVAILABLE
-            raise RequestError(str(error.__cause__ or error), code) from None
+            cause = str(error.__cause__ or "the connection broke, or the port does not speak HTTP")
+            raise RequestError(cause, code) from None
         try:
             content = orjson.loads(response.data)
             if response.status != 200:
