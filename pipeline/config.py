@@ -13,6 +13,7 @@ from pixelgate.components.pusher.options import RetentionOptions
 from pixelgate.components.serving.options import DEFAULT_NAME, ExportOptions
 from pixelgate.components.trainer.options import ModelOptions, TrackingOptions, TrainOptions
 from pixelgate.pipeline.config_file import load_options
+from pixelgate.pipeline.kubeflow.options import KubeflowOptions
 
 DEFAULT_WORKDIR = Path("pixelgate-work")
 
@@ -35,6 +36,7 @@ class Config(Options):
     export: ExportOptions = ExportOptions()
     gate: GateOptions = GateOptions()
     retention: RetentionOptions = RetentionOptions()
+    kubeflow: KubeflowOptions = KubeflowOptions()
 
     @classmethod
     def load(cls, source: str | Path | None = None, overrides: Iterable[str] = ()) -> "Config":

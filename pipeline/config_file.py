@@ -42,9 +42,11 @@ class _TextLoader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def load_options(model: type[Model], source: str | Path | None, overrides: Iterable[str]) -> Model:
+def load_options(
+    model: type[Model], source: str | Path | None, overrides: Iterable[str], anchor: bool = True
+) -> Model:
     fields = dict(option_fields(model))
-    layers = _file_layers(source, fields) if source else []
+    layers = _file_layers(source, fields, anchor) if source else []
     layers += [("--set", _override(text, fields)) for text in overrides]
 
     settings: Settings = {}
@@ -69,7 +71,9 @@ def option_fields(model: type[Options], prefix: str = "") -> Iterator[tuple[str,
             yield prefix + name, field
 
 
-def _file_layers(source: str | Path, fields: dict) -> list[tuple[str, Settings]]:
+def _file_layers(
+    source: str | Path, fields: dict, anchor: bool = True
+) -> list[tuple[str, Settings]]:
     path = Path(source)
     if not path.is_file():
         path = _recipe(str(source), f"There is no file or recipe {source}.")
@@ -82,7 +86,7 @@ def _file_layers(source: str | Path, fields: dict) -> list[tuple[str, Settings]]
     layers = []
     if recipe := settings.pop("recipe", None):
         layers = _file_layers(_recipe(str(recipe), f"{path}: there is no recipe {recipe}."), fields)
-    return [*layers, (str(path), _anchored(settings, path.parent))]
+    return [*layers, (str(path), _anchored(settings, path.parent) if anchor else settings)]
 
 
 def _recipe(name: str, complaint: str) -> Path:

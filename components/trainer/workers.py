@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import tensorflow as tf
 
@@ -22,17 +23,17 @@ from pixelgate.components.trainer.job import Job
 _SECONDS_TO_SAVE = 20
 
 
-def worker_command(job: Job) -> list[str]:
-    """Writes the job to the pipeline's volume, and returns the command that carries it out."""
+def write_job(job: Job) -> Path:
+    """Puts the job on the pipeline's volume, for its workers."""
     job_file = job.scratch / "job.json"
     job_file.write_bytes(job.model_dump_json().encode())
-    return [sys.executable, "-m", worker.__name__, str(job_file)]
+    return job_file
 
 
 def run_workers(job: Job) -> None:
     """With TF_CONFIG, starts this machine's one worker: its strategy needs a fresh process."""
     environments = [{}] if in_cluster() else _local_cluster(job.settings.train.workers)
-    command = [*worker_command(job), worker.SUPERVISED]
+    command = [sys.executable, "-m", worker.__name__, str(write_job(job)), worker.SUPERVISED]
     processes = [
         subprocess.Popen(
             command,

@@ -1,0 +1,68 @@
+"""Turns the DAG into pipeline.yaml: a Kubeflow task for each TFX node, on one shared volume.
+
+TFX's own Kubeflow runner targets Vertex, and open-source Kubeflow rejects its output.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict
+from kfp import dsl
+from pydantic.alias_generators import to_snake
+
+from pixelgate.pipeline.dag import create_pipeline
+from pixelgate.pipeline.kubeflow import tasks
+from pixelgate.pipeline.kubeflow.pods import VERDICT, kubernetes_spec, resource_spec, step_resources
+from pixelgate.pipeline.kubeflow.settings import Settings
+from pixelgate.pipeline.kubeflow.yaml_text import to_yaml
+
+_FUNCTIONS: dict[str, Callable] = {"Evaluator": tasks.evaluate, "Pusher": tasks.push}
+# Argo counts the maximum from the first attempt's start. The SDK allows an hour at most, which
+# would leave a longer training without retries.
+_BACKOFF = {"backoffDuration": "30s", "backoffFactor": 1, "backoffMaxDuration": f"{30 * 86400}s"}
+
+
+def compile_pipeline(settings: Settings) -> str:
+    spec = MessageToDict(_graph(settings).pipeline_spec)
+    platform = {}
+    for task in spec["root"]["dag"]["tasks"].values():
+        label = spec["components"][task["componentRef"]["name"]]["executorLabel"]
+        step, retries = task["taskInfo"]["name"], settings.config.kubeflow.retries
+        if retries and step != VERDICT:
+            task["retryPolicy"] = {"maxRetryCount": retries, **_BACKOFF}
+        resources = step_resources(settings.config, step)
+        container = spec["deploymentSpec"]["executors"][label]["container"]
+        container["resources"] = resource_spec(resources)
+        platform[label] = kubernetes_spec(settings, resources)
+    platforms = {"platforms": {"kubernetes": {"deploymentSpec": {"executors": platform}}}}
+    return to_yaml(spec, platforms)
+
+
+def _graph(settings: Settings) -> Any:
+    config = settings.config
+    nodes = create_pipeline(config).components
+
+    def add_task(step: str, function: Callable, /, **arguments: Any) -> dsl.PipelineTask:
+        component = dsl.component(function, base_image=settings.image, install_kfp_package=False)
+        component.component_spec.name = to_snake(step).replace("_", "-")
+        # Kubeflow's cache would miss new images under the same path. TFX's, with our key, stays on.
+        return component(**arguments).set_display_name(step).set_caching_options(False)
+
+    @dsl.pipeline(name=settings.pipeline_name, description=f"Keeps {config.name} fresh.")
+    def graph(data: str = str(config.data), workdir: str = str(config.workdir)) -> None:
+        added: dict[str, dsl.PipelineTask] = {}
+        for node in nodes:
+            task = add_task(
+                node.id,
+                _FUNCTIONS.get(node.id, tasks.plain),
+                step=node.id,
+                run_id=dsl.PIPELINE_JOB_ID_PLACEHOLDER,
+                data=data,
+                workdir=workdir,
+                settings=settings.as_parameter(),
+            )
+            added[node.id] = task.after(*(added[before.id] for before in node.upstream_nodes))
+        if config.kubeflow.fail_on_rejection:
+            add_task(VERDICT, tasks.verdict, outcome=added["Pusher"].outputs["Output"])
+
+    return graph

@@ -1,0 +1,83 @@
+"""What each pod is given: resources, a place, the volume and secrets.
+
+These are plain fields of Kubeflow's formats, since what the SDK writes for them varies with its
+version: one writes GPUs in a spelling that older servers drop, another has no tolerations.
+"""
+
+from typing import Any
+
+from pydantic.alias_generators import to_snake
+
+from pixelgate.pipeline.config import Config
+from pixelgate.pipeline.kubeflow.mysql import credential_secrets
+from pixelgate.pipeline.kubeflow.options import Resources, TrainerResources
+from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings
+
+GPU = "nvidia.com/gpu"
+VERDICT = "verdict"
+
+_WATCHING_WORKERS = Resources(cpu=0.25, memory_gb=2)
+_READING_THE_OUTCOME = Resources(cpu=0.1, memory_gb=0.5)
+
+
+def step_resources(config: Config, step: str) -> Resources:
+    if step == VERDICT:
+        return _READING_THE_OUTCOME
+    if step == "Trainer" and config.train.workers > 1:
+        return _WATCHING_WORKERS
+    return getattr(config.kubeflow, to_snake(step))
+
+
+def resource_spec(resources: Resources) -> dict:
+    """Each amount in both spellings: the number for older servers, and the text for newer."""
+    memory = memory_quantity(resources)
+    spec: dict[str, Any] = {
+        "cpuRequest": resources.cpu,
+        "memoryRequest": resources.memory_gb,
+        "memoryLimit": resources.memory_gb,
+        "resourceCpuRequest": f"{resources.cpu:g}",
+        "resourceMemoryRequest": memory,
+        "resourceMemoryLimit": memory,
+    }
+    if isinstance(resources, TrainerResources) and resources.gpus:
+        gpus = str(resources.gpus)
+        spec["accelerator"] = {
+            "type": GPU,
+            "count": gpus,
+            "resourceType": GPU,
+            "resourceCount": gpus,
+        }
+    return spec
+
+
+def kubernetes_spec(settings: Settings, resources: Resources) -> dict:
+    options = settings.config.kubeflow
+    secrets = secret_keys(options.secrets | credential_secrets(options.mysql))
+    spec: dict[str, Any] = {
+        "pvcMount": [{"constant": settings.claim, "mountPath": str(MOUNT)}],
+        "secretAsEnv": [
+            {"secretName": secret, "keyToEnv": [{"secretKey": key, "envVar": variable}]}
+            for variable, secret, key in secrets
+        ],
+    }
+    if options.image_pull_secret:
+        spec["imagePullSecret"] = [{"secretName": options.image_pull_secret}]
+    if isinstance(resources, TrainerResources):
+        if resources.node_selector:
+            spec["nodeSelector"] = {"labels": resources.node_selector}
+        if resources.tolerations:
+            spec["tolerations"] = tolerations(resources)
+    return spec
+
+
+def memory_quantity(resources: Resources) -> str:
+    return f"{resources.memory_gb:g}G"
+
+
+def tolerations(resources: TrainerResources) -> list[dict]:
+    return [toleration.model_dump(exclude_none=True) for toleration in resources.tolerations]
+
+
+def secret_keys(secrets: dict[str, str]) -> list[list[str]]:
+    """Each is a variable, its Secret, and its key there."""
+    return [[variable, *source.split("/")] for variable, source in sorted(secrets.items())]

@@ -1,0 +1,98 @@
+"""What a task does in its pod: launches one TFX node of the run."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+from pydantic import ValidationError
+
+from pixelgate.components.common.digests import digest
+from pixelgate.components.common.errors import InputError, PixelgateError
+from pixelgate.components.common.files import replacing
+from pixelgate.components.example_gen.sources import locate
+from pixelgate.pipeline.cli.session import Session
+from pixelgate.pipeline.config import Config
+from pixelgate.pipeline.dag import create_pipeline
+from pixelgate.pipeline.finish import finish_run
+from pixelgate.pipeline.kubeflow import mysql
+from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings
+from pixelgate.pipeline.local import prepare
+from pixelgate.pipeline.result import RunResult
+from pixelgate.pipeline.workdir import Workdir
+
+if TYPE_CHECKING:
+    from pixelgate.pipeline.launch import FinishedStep
+
+
+@contextmanager
+def pod(run_id: str, data: str, workdir: str, settings: str) -> Iterator["Run"]:
+    """Shows progress and errors as `pixelgate run` does, and exits with its statuses."""
+    logging.getLogger().setLevel(logging.WARNING)  # At kfp's INFO, TFX prints pages a step.
+    try:
+        with Session(verbose=True) as session:
+            session.load("pixelgate.pipeline.launch")
+            with open_run(run_id, data, workdir, settings) as run:
+                yield run
+    except typer.Exit as stop:
+        raise SystemExit(stop.exit_code) from None
+
+
+@contextmanager
+def open_run(run_id: str, data: str, workdir: str, settings: str) -> Iterator["Run"]:
+    """Holds the model's lock, so that the steps of overlapping runs take turns."""
+    if not run_id or "{{" in run_id:
+        # TFX skips what has succeeded under a run id, so every later run would do nothing.
+        raise PixelgateError("Kubeflow did not fill in the run's id. It must be 2.5 or newer.")
+    try:
+        parsed = Settings.model_validate_json(settings)
+    except ValidationError as error:
+        raise InputError(f"Build the image from the pixelgate that compiles: {error}") from None
+    folders = Workdir(MOUNT / workdir, parsed.config.name)
+    if MOUNT.is_mount() and not folders.root.is_relative_to(MOUNT):
+        raise InputError(f"The workdir {workdir} would vanish with this pod. Put it in {MOUNT}.")
+    folders.create()
+    config = _with_model_file(parsed, folders).model_copy(
+        update={"data": locate(data, MOUNT), "workdir": folders.root}
+    )
+    with folders.locked():
+        yield Run(run_id, parsed.model_copy(update={"config": config}), folders)
+
+
+class Run:
+    def __init__(self, run_id: str, settings: Settings, workdir: Workdir) -> None:
+        from pixelgate.pipeline.launch import Launcher
+
+        self._settings, self._workdir = settings, workdir
+        config, trainer_arguments = settings.config, {}
+        if config.train.workers > 1 and "KUBERNETES_SERVICE_HOST" in os.environ:
+            from pixelgate.pipeline.kubeflow import tfjob
+
+            trainer_arguments["worker_launcher"] = tfjob.worker_launcher(settings)
+        metadata = mysql.connect(config.kubeflow.mysql)
+        self._launcher = Launcher(create_pipeline(config, metadata, **trainer_arguments), run_id)
+
+    def launch(self, step: str) -> "FinishedStep":
+        if step == self._launcher.steps[0]:
+            prepare(self._settings.config)
+        return self._launcher.launch(step)
+
+    def finish(self) -> RunResult:
+        steps = {name: self._launcher.finished(name) for name in self._launcher.steps}
+        return finish_run(steps, self._workdir, self._settings.config)
+
+
+def _with_model_file(settings: Settings, workdir: Workdir) -> Config:
+    """Puts the user's model function on the volume, where a TFJob's workers find it too."""
+    config, source = settings.config, settings.model_source
+    if source is None:
+        return config
+    file, _, function = str(config.model.function).rpartition(":")
+    path = workdir.pipeline / "code" / digest(source) / file
+    if not path.exists():
+        with replacing(path) as copy:
+            copy.write(source.encode())
+    model = config.model.model_copy(update={"function": f"{path}:{function}"})
+    return config.model_copy(update={"model": model})

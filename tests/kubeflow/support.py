@@ -1,0 +1,40 @@
+"""Compiled pipelines, and a way to run their steps without a process for each."""
+
+import yaml
+
+from pixelgate.pipeline.kubeflow.compiler import compile_pipeline
+from pixelgate.pipeline.kubeflow.settings import Settings
+from pixelgate.pipeline.kubeflow.step import open_run
+from tests.support import QUICK
+
+IMAGE = "registry.example/pixelgate:0.1.0"
+STEPS = ("ExampleGen", "Transform", "Trainer", "Evaluator", "Pusher")
+
+
+def settings_for(*overrides, source=None):
+    return Settings.load(source, overrides, IMAGE)
+
+
+def documents(*overrides, source=None):
+    """The pipeline spec, and the Kubernetes settings by executor."""
+    spec, platform = yaml.safe_load_all(compile_pipeline(settings_for(*overrides, source=source)))
+    return spec, platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"]
+
+
+class Pods:
+    """One run. Each step gets only what its task's parameters would give it."""
+
+    def __init__(self, run_id, data, workdir, *overrides):
+        settings = settings_for(*QUICK, *overrides).as_parameter()
+        self.parameters = (run_id, str(data), str(workdir), settings)
+
+    def launch(self, *steps):
+        finished = {}
+        for step in steps:
+            with open_run(*self.parameters) as run:
+                finished[step] = run.launch(step)
+        return finished
+
+    def finish(self):
+        with open_run(*self.parameters) as run:
+            return run.finish()
