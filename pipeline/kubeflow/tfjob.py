@@ -187,7 +187,8 @@ class _WorkerOutput:
 
 def _watch(tfjob: TFJob, output: _WorkerOutput) -> str | None:
     """Returns when the job has ended, with the operator's message if it failed."""
-    deadline, reached = time.monotonic() + PATIENCE_SECONDS, set()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    reached: set[str] = set()
     while found := tfjob.read():
         output.relay()
         conditions = found.get("status", {}).get("conditions") or []

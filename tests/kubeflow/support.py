@@ -1,5 +1,8 @@
 """Compiled pipelines, and a way to run their steps without a process for each."""
 
+import subprocess
+import sys
+
 import yaml
 
 from pixelgate.pipeline.kubeflow.compiler import compile_pipeline
@@ -34,6 +37,11 @@ class Pods:
             with open_run(*self.parameters) as run:
                 finished[step] = run.launch(step)
         return finished
+
+    def start(self, step, **options):
+        """In a process of its own, as in a pod."""
+        code = "import sys, pixelgate.pipeline.kubeflow.tasks as tasks; tasks.plain(*sys.argv[1:])"
+        return subprocess.Popen([sys.executable, "-c", code, step, *self.parameters], **options)
 
     def finish(self):
         with open_run(*self.parameters) as run:
