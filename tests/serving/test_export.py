@@ -11,13 +11,7 @@ from tensorflow.python.framework import kernels
 
 from pixelgate.components.serving.export import exported_weights
 from pixelgate.components.serving.formats import UnreadableImageError
-from pixelgate.components.serving.session import SessionModel
 from tests.support import digits, encode
-
-
-@pytest.fixture(scope="module")
-def model(published):
-    return SessionModel(published.result.model_dir)
 
 
 @pytest.fixture(scope="module")

@@ -2,16 +2,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pixelgate.components.serving.session import SessionModel
 from tests.support import CLASSES, digits, encode
 
 IMAGES, LABELS = digits(per_class=10)
 FILES = [encode(image) for image in IMAGES]
-
-
-@pytest.fixture(scope="module")
-def model(published):
-    return SessionModel(published.result.model_dir)
 
 
 def test_files_of_any_mix_of_sizes_get_class_names(model):

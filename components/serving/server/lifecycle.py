@@ -18,7 +18,7 @@ from pixelgate.components.serving.server.rest_api import RestApi
 from pixelgate.components.serving.server.watcher import Watcher
 
 _POLL_SECONDS = 0.5
-_GRACE_SECONDS = 5
+_GRACE_SECONDS = 2
 _THREADS = 8
 
 
