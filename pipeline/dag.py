@@ -38,7 +38,9 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
     )
     model = trainer.outputs["model"]
 
-    evaluator = Evaluator(examples, model, serving_dir=workdir.serving, options=config.gate)
+    evaluator = Evaluator(
+        examples, model, serving_dir=workdir.serving, options=config.gate, cache_dir=workdir.scores
+    )
 
     pusher = Pusher(model, evaluator.outputs["blessing"], serving_dir=workdir.serving)
 

@@ -1,15 +1,81 @@
-"""Everything that follows the five steps, for every runner."""
+"""How a run ends, on every runner: its record, its report, and retention.
 
-from collections.abc import Mapping
+Both functions are called with the workdir's lock held.
+"""
+
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime, timezone
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pixelgate.components.common.errors import PixelgateError
+from pixelgate.components.common.progress import log
+from pixelgate.components.evaluator.evaluation import Evaluation
+from pixelgate.components.serving.versions import served_version
+from pixelgate.pipeline import claims
 from pixelgate.pipeline.config import Config
-from pixelgate.pipeline.result import RunResult, collect_result
+from pixelgate.pipeline.history import RunRecord
+from pixelgate.pipeline.result import RunResult, collect_result, final_evaluation
+from pixelgate.pipeline.retention import clean_up
 from pixelgate.pipeline.workdir import Workdir
 
 if TYPE_CHECKING:
     from pixelgate.pipeline.launch import FinishedStep
 
 
-def finish_run(steps: Mapping[str, "FinishedStep"], workdir: Workdir, config: Config) -> RunResult:
-    return collect_result(steps, workdir)
+def new_run_id() -> str:
+    return f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
+
+
+def finish_run(
+    steps: Mapping[str, "FinishedStep"], workdir: Workdir, config: Config, run_id: str = ""
+) -> RunResult:
+    from pixelgate.components.evaluator.report import write_report
+
+    run_id = run_id or new_run_id()
+    result = collect_result(steps, workdir)
+    folder = workdir.reports / run_id
+    with _housekeeping(f"record the run in {folder}"):
+        RunRecord.model_validate(result, from_attributes=True).write(folder)
+        write_report(
+            folder,
+            final_evaluation(steps),
+            thumbnails_from=Path(steps["Evaluator"].outputs["evaluation"].uri),
+            published_as=result.version if result.outcome == "pushed" else None,
+        )
+        result.report = Evaluation.report(folder)
+    with _housekeeping(f"clean up {workdir.root}"):
+        claims.release(workdir, run_id)
+        for step in steps.values():
+            claims.mark_used(step)
+        clean_up(workdir, config)
+    return result
+
+
+@contextmanager
+def recording_failure(workdir: Workdir, config: Config, run_id: str) -> Iterator[None]:
+    """A schedule that fails every night shows in `status`, and does not fill the disk."""
+    try:
+        yield
+    except Exception as error:
+        reason = str(error) if isinstance(error, PixelgateError) else repr(error)
+        served = served_version(workdir.serving)
+        record = RunRecord(
+            outcome="failed", reason=reason[:500], version=served.number if served else None
+        )
+        with _housekeeping(f"record the run in {workdir.reports}"):
+            record.write(workdir.reports / run_id)
+        with _housekeeping(f"clean up {workdir.root}"):
+            clean_up(workdir, config)
+        raise
+
+
+@contextmanager
+def _housekeeping(task: str) -> Iterator[None]:
+    """What has been published is served, so a full disk must not hide the run's outcome."""
+    try:
+        yield
+    except OSError as error:
+        log.warning("Could not %s: %s.", task, error.strerror)

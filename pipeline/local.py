@@ -1,17 +1,16 @@
 """Runs the pipeline on this machine."""
 
 import tempfile
-import uuid
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources import locate, open_source
 from pixelgate.components.trainer.user_files import user_files_digest
+from pixelgate.pipeline.claims import mark_used
 from pixelgate.pipeline.config import Config
 from pixelgate.pipeline.dag import create_pipeline, required_data
-from pixelgate.pipeline.finish import finish_run
+from pixelgate.pipeline.finish import finish_run, new_run_id, recording_failure
 from pixelgate.pipeline.result import RunResult
 from pixelgate.pipeline.workdir import Workdir
 
@@ -22,10 +21,13 @@ if TYPE_CHECKING:
 def run(config: Config) -> RunResult:
     """Trains, evaluates and, if the model holds up, publishes. Raises PixelgateError."""
     workdir = prepare(config)
-    with workdir.locked():
-        launcher = _launcher(config)
-        steps = {name: launcher.launch(name) for name in launcher.steps}
-        return finish_run(steps, workdir, config)
+    run_id, steps = new_run_id(), {}
+    with workdir.locked(), recording_failure(workdir, config, run_id):
+        launcher = _launcher(config, run_id)
+        for name in launcher.steps:
+            steps[name] = launcher.launch(name)
+            mark_used(steps[name])
+        return finish_run(steps, workdir, config, run_id)
 
 
 def assist(config: Config) -> None:
@@ -33,7 +35,7 @@ def assist(config: Config) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         config = config.model_copy(update={"workdir": Path(scratch)})
         prepare(config)
-        launcher = _launcher(config)
+        launcher = _launcher(config, new_run_id())
         for name in launcher.steps[: launcher.steps.index("Trainer") + 1]:
             launcher.launch(name)
 
@@ -50,10 +52,9 @@ def prepare(config: Config) -> Workdir:
     return workdir
 
 
-def _launcher(config: Config) -> "Launcher":
+def _launcher(config: Config, run_id: str) -> "Launcher":
     from pixelgate.components.trainer.devices import configure_tensorflow
     from pixelgate.pipeline.launch import Launcher
 
     configure_tensorflow(config.train)
-    run_id = f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
     return Launcher(create_pipeline(config), run_id)

@@ -18,12 +18,17 @@ if TYPE_CHECKING:
 class RunResult(BaseModel):
     outcome: Literal["pushed", "rejected", "unchanged"]
     reason: str
+    overridden: bool
+    """Whether `gate.override` published the model."""
+    override_code: str | None
+    """The `gate.override` that would publish a rejected model."""
     version: int | None
     """What is served now."""
     model_dir: Path | None
     accuracy: float
     """Of this run's model, on the test images that it never trained on."""
     test_images: int
+    calibration_error: float
     classes: list[str]
     skipped_images: int
     parameters: int
@@ -34,24 +39,35 @@ class RunResult(BaseModel):
     seconds: dict[str, float]
 
 
-def collect_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> RunResult:
-    from pixelgate.components.common.examples import DataSummary
+def final_evaluation(steps: Mapping[str, "FinishedStep"]) -> Evaluation:
+    """The Pusher has the last word, since the served version can change during a run."""
+    evaluation = Evaluation.read(Path(steps["Evaluator"].outputs["evaluation"].uri))
+    said = steps["Pusher"].outputs["pushed_model"].get_string_custom_property
+    if reason := said("reason"):
+        update = {"verdict": said("outcome"), "reason": reason, "override_code": None}
+        return evaluation.model_copy(update=update)
+    return evaluation
 
+
+def collect_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> RunResult:
     outputs = {key: artifact for step in steps.values() for key, artifact in step.outputs.items()}
     model = ModelInfo.read(saved_model_dir(outputs["model"].uri))
     evaluation_dir = Path(outputs["evaluation"].uri)
-    evaluation = Evaluation.read(evaluation_dir)
+    evaluation = final_evaluation(steps)
     served = served_version(workdir.serving)
     resumed_from_step = outputs["model_run"].get_int_custom_property("resumed_from_step")
     return RunResult(
         outcome=outputs["pushed_model"].get_string_custom_property("outcome"),
         reason=evaluation.reason,
+        overridden=evaluation.verdict == "overridden",
+        override_code=evaluation.override_code,
         version=served.number if served else None,
         model_dir=served.path if served else None,
         accuracy=evaluation.accuracy,
         test_images=evaluation.test_images,
+        calibration_error=evaluation.calibration_error,
         classes=model.classes,
-        skipped_images=len(DataSummary.read(outputs["examples"].uri).skipped),
+        skipped_images=evaluation.data.skipped_images,
         parameters=model.parameters,
         resumed_from_step=0 if steps["Trainer"].cached else resumed_from_step,
         report=Evaluation.report(evaluation_dir),

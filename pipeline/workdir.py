@@ -22,12 +22,15 @@ class Workdir:
     def __init__(self, root: Path, name: str) -> None:
         self.root, self.name = root.expanduser().resolve(), name
         self.serving = self.root / "serving" / name
+        self.reports = self.root / "reports" / name
         self.tensorboard = self.root / "tensorboard" / name
         self.pipeline = self.root / "pipelines" / name
         self.artifacts = self.pipeline / "artifacts"
         self.metadata = self.pipeline / "metadata.sqlite"
         self.checkpoints = self.pipeline / "checkpoints"
         self.cache = self.pipeline / "cache"
+        self.scores = self.pipeline / "scores"
+        self.claims = self.pipeline / "claims"
         self.logs = self.pipeline / "logs"
 
     @classmethod
@@ -36,6 +39,19 @@ class Workdir:
         names = sorted(path.name for path in root.glob("serving/*") if served_version(path))
         if not names:
             raise InputError(f"Nothing is published in {root}. Start with `pixelgate run`.")
+        return cls._choose(root, name, names)
+
+    @classmethod
+    def used(cls, root: Path, name: str | None = None) -> "Workdir":
+        """Like `published`, but a model counts from its first run, whatever came of it."""
+        folders = [*root.glob("serving/*"), *root.glob("pipelines/*")]
+        names = sorted({path.name for path in folders if path.is_dir()})
+        if not names:
+            raise InputError(f"Nothing has run in {root}. Start with `pixelgate run`.")
+        return cls._choose(root, name, names)
+
+    @classmethod
+    def _choose(cls, root: Path, name: str | None, names: list[str]) -> "Workdir":
         if name not in names and (name or len(names) > 1):
             raise InputError(f"{root} holds {', '.join(names)}. Choose one with --name.")
         workdir = cls(root, name or names[0])

@@ -8,17 +8,18 @@ from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
 from pixelgate.components.common.progress import StepReport, count
 from pixelgate.components.common.step import StepExecutor, UncachedDriver
-from pixelgate.components.evaluator.gate import judge
+from pixelgate.components.evaluator.evaluate import evaluate
 from pixelgate.components.evaluator.options import GateOptions
-from pixelgate.components.evaluator.scoring import score
-from pixelgate.components.serving.model_info import ModelInfo, saved_model_dir
-from pixelgate.components.serving.versions import served_version
+from pixelgate.components.evaluator.report import write_report, write_thumbnails
+from pixelgate.components.evaluator.scoring import Scorer
+from pixelgate.components.serving.model_info import saved_model_dir
 
 
 class Spec(ComponentSpec):
     PARAMETERS: ClassVar = {
         "serving_dir": ExecutionParameter(str),
         "options": ExecutionParameter(str),
+        "cache_dir": ExecutionParameter(str, optional=True),
     }
     INPUTS: ClassVar = {
         "examples": ChannelParameter(standard_artifacts.Examples),
@@ -40,32 +41,40 @@ class Executor(StepExecutor):
         blessing: Artifact,
         serving_dir: str,
         options: str,
+        cache_dir: str = "",
     ) -> StepReport:
-        model_dir, examples_dir = saved_model_dir(model.uri), Path(examples.uri)
-        candidate = score(model_dir, examples_dir, "Scoring")
-        baseline = None
-        if served := served_version(Path(serving_dir)):
-            same = ModelInfo.read(served.path).model_id == ModelInfo.read(model_dir).model_id
-            baseline = (
-                candidate if same else score(served.path, examples_dir, "Scoring the served model")
-            )
-            blessing.set_string_custom_property("baseline_model", str(served.path))
-        gate = GateOptions.model_validate_json(options)
-        result = judge(candidate, baseline, served.number if served else None, gate)
+        scorer = Scorer(Path(examples.uri), Path(cache_dir or self.scratch))
+        result, handover = evaluate(
+            self._context.pipeline_info.id,
+            saved_model_dir(model.uri),
+            scorer,
+            Path(serving_dir),
+            GateOptions.model_validate_json(options),
+        )
+        folder = Path(evaluation.uri)
+        write_thumbnails(folder, scorer.pixels(result.rows_shown))
+        write_report(folder, result, thumbnails_from=folder)
 
-        result.write(Path(evaluation.uri))
-        verdict = "BLESSED" if result.blessed else "NOT_BLESSED"
-        Path(blessing.uri, verdict).write_bytes(result.reason.encode())
+        handover.write(Path(blessing.uri))
+        marker = "BLESSED" if result.blessed else "NOT_BLESSED"
+        Path(blessing.uri, marker).write_bytes(result.reason.encode())
         blessing.set_int_custom_property("blessed", int(result.blessed))
-        blessing.set_string_custom_property("reason", result.reason)
+        blessing.set_string_custom_property("verdict", result.verdict)
+        if handover.served_version:
+            served_dir = f"{serving_dir}/{handover.served_version}"
+            blessing.set_string_custom_property("baseline_model", served_dir)
         return StepReport(
             summary=f"{result.accuracy:.2%} on {count(result.test_images, 'test image')}",
-            notes=[result.reason],
+            notes=[result.reason] if result.verdict == "passed" else [],
+            warnings=result.cautions,
         )
 
 
 class Evaluator(BaseComponent):
-    """Scores the exported model, and the one served from `serving_dir`, on the test split."""
+    """Scores the exported model, and the one served from `serving_dir`, on the test split.
+
+    Answers kept in `cache_dir` spare a later run from scoring the same model on the same image.
+    """
 
     SPEC_CLASS = Spec
     EXECUTOR_SPEC = ExecutorClassSpec(Executor)
@@ -78,6 +87,7 @@ class Evaluator(BaseComponent):
         *,
         serving_dir: Path,
         options: GateOptions | None = None,
+        cache_dir: Path | None = None,
     ) -> None:
         super().__init__(
             Spec(
@@ -85,6 +95,7 @@ class Evaluator(BaseComponent):
                 model=model,
                 serving_dir=str(serving_dir),
                 options=(options or GateOptions()).model_dump_json(),
+                cache_dir=cache_dir and str(cache_dir),
                 evaluation=Channel(standard_artifacts.ModelEvaluation),
                 blessing=Channel(standard_artifacts.ModelBlessing),
             )

@@ -1,27 +1,127 @@
-"""What the Evaluator found, readable without TensorFlow."""
+"""What the Evaluator found, readable without TensorFlow. The report shows the same figures."""
 
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
-_FILE = "evaluation.json"
+from pixelgate.components.serving.model_card import ModelScores
+from pixelgate.components.serving.model_info import HistoryRow
+
+EVALUATION_FILE = "evaluation.json"
+REPORT_FILE = "report.html"
+
+Verdict = Literal["passed", "overridden", "rejected", "unchanged"]
 
 
-class Evaluation(BaseModel):
-    blessed: bool
-    reason: str
+class Check(BaseModel):
+    name: str
+    passed: bool
+    finding: str
+
+
+class Comparison(BaseModel):
+    """This model beside a published version, on the test images that are fair to both."""
+
+    version: int
+    images: int
     accuracy: float
-    test_images: int
-    served_version: int | None
-    served_accuracy: float | None
+    interval: tuple[float, float]
+    their_accuracy: float
+    their_interval: tuple[float, float]
+    margin: float
+    gained: int
+    """Images that only this model gets right."""
+    lost: int
+    recall_change: dict[str, float]
+
+
+class Confusion(NamedTuple):
+    """A cell of the confusion matrix, by position in `classes`."""
+
+    actual: int
+    predicted: int
+    images: int
+
+
+class ReliabilityBin(BaseModel):
+    confidence: float
+    accuracy: float
+    images: int
+
+
+class Mistake(BaseModel):
+    name: str
+    label: str
+    predicted: str
+    confidence: float
+    row: int
+    """The image's position in the test split."""
+
+
+class Gallery(BaseModel):
+    total: int
+    shown: list[Mistake]
+
+
+class DataReport(BaseModel):
+    fingerprint: str
+    images: dict[str, int]
+    """By split."""
+    trained_on_copies: int
+    """Test images that were not scored, because the model trained on a copy."""
+    skipped_images: int
+    findings: list[str]
+    changes: list[str]
+
+
+class Evaluation(ModelScores):
+    name: str
+    verdict: Verdict
+    """`unchanged` if the model is the served one."""
+    reason: str
+    checks: list[Check]
+    cautions: list[str]
+    """What the test set cannot tell."""
+    override_code: str | None
+    """The `gate.override` that would publish a rejected model."""
+    served: Comparison | None
+    best: Comparison | None
+    """The best retained version, if that is not the served one."""
+    classes: list[str]
+    confusions: list[Confusion]
+    """The cells that are not 0."""
+    reliability: list[ReliabilityBin]
+    regressions: Gallery
+    suspect_labels: Gallery
+    confident_mistakes: Gallery
+    history: list[HistoryRow]
+    data: DataReport
+    configuration: dict[str, Any]
+
+    @property
+    def blessed(self) -> bool:
+        return self.verdict != "rejected"
+
+    @property
+    def rows_shown(self) -> set[int]:
+        galleries = [self.regressions, self.suspect_labels, self.confident_mistakes]
+        return {mistake.row for gallery in galleries for mistake in gallery.shown}
+
+    def confusion_matrix(self) -> list[list[int]]:
+        """A row for each actual class and a column for each answer, in the order of `classes`."""
+        matrix = [[0] * len(self.classes) for _ in self.classes]
+        for actual, predicted, images in self.confusions:
+            matrix[actual][predicted] = images
+        return matrix
 
     def write(self, folder: Path) -> None:
-        (folder / _FILE).write_bytes(self.model_dump_json(indent=1).encode())
+        (folder / EVALUATION_FILE).write_bytes(self.model_dump_json(indent=1).encode())
 
     @classmethod
     def read(cls, folder: Path) -> "Evaluation":
-        return cls.model_validate_json((folder / _FILE).read_bytes())
+        return cls.model_validate_json((folder / EVALUATION_FILE).read_bytes())
 
     @staticmethod
     def report(folder: Path) -> Path:
-        return folder / _FILE
+        return folder / REPORT_FILE

@@ -1,16 +1,24 @@
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
 from tfx.dsl.components.base.base_component import BaseComponent
 from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
 from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
+from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.step import StepExecutor, UncachedDriver
-from pixelgate.components.pusher.publish import publish
+from pixelgate.components.pusher.publish import publish, serving_lock
+from pixelgate.components.serving.blessing import Blessing
+from pixelgate.components.serving.model_card import ModelCard
 from pixelgate.components.serving.model_info import ModelInfo, saved_model_dir
-from pixelgate.components.serving.versions import served_version
+from pixelgate.components.serving.session import SessionModel
+from pixelgate.components.serving.versions import file_names, served_version, withdrawn_models
+from pixelgate.components.serving.warmup import replay_warmup, write_warmup
 
 
 class Spec(ComponentSpec):
@@ -26,19 +34,57 @@ class Executor(StepExecutor):
     def run(
         self, *, model: Artifact, model_blessing: Artifact, pushed_model: Artifact, serving_dir: str
     ) -> StepReport:
-        model_dir, served = saved_model_dir(model.uri), served_version(Path(serving_dir))
-        if served and ModelInfo.read(served.path).model_id == ModelInfo.read(model_dir).model_id:
-            outcome, summary = "unchanged", f"version {served.number} is this model already"
-        elif not model_blessing.get_int_custom_property("blessed"):
-            outcome, summary = "rejected", "nothing published"
-        else:
-            version = publish(model_dir, Path(serving_dir))
-            outcome, summary = "pushed", f"published version {version.number}"
-            pushed_model.set_string_custom_property("pushed_version", str(version.number))
-            pushed_model.set_string_custom_property("pushed_destination", str(version.path))
+        model_dir, base = saved_model_dir(model.uri), Path(serving_dir)
+        model_id = ModelInfo.read(model_dir).model_id
+        blessing = Blessing.read(Path(model_blessing.uri))
+        with serving_lock(base):
+            served = served_version(base)
+            if served and served.holds(model_id):
+                outcome, summary = "unchanged", f"version {served.number} is this model already"
+                pushed_model.set_string_custom_property(
+                    "reason", f"This model is served already, as version {served.number}."
+                )
+            elif not model_blessing.get_int_custom_property("blessed"):
+                outcome, summary = "rejected", "nothing published"
+            elif blessing and blessing.served_version != (served and served.number):
+                outcome, summary = "rejected", "nothing published"
+                pushed_model.set_string_custom_property(
+                    "reason",
+                    "The served version changed after this model was tested. "
+                    "Run again to test it against the one that is served now.",
+                )
+            else:
+                version = publish(
+                    model_dir,
+                    file_names(model_dir),
+                    base,
+                    anchor=blessing.anchor if blessing else model_id,
+                    withdrawn=withdrawn_models(base),
+                    prepare=partial(_complete_and_test, blessing),
+                )
+                outcome, summary = "pushed", f"published version {version.number}"
+                pushed_model.set_string_custom_property("pushed_version", str(version.number))
+                pushed_model.set_string_custom_property("pushed_destination", str(version.path))
         pushed_model.set_int_custom_property("pushed", int(outcome == "pushed"))
         pushed_model.set_string_custom_property("outcome", outcome)
         return StepReport(summary=summary)
+
+
+def _complete_and_test(blessing: Blessing | None, staged: Path) -> None:
+    """Adds the card and the warm-up, then does to the copy what TensorFlow Serving will."""
+    info = ModelInfo.read(staged)
+    (blessing.card if blessing else ModelCard.of(info)).write(staged)
+    write_warmup(staged, info.shape)
+    with closing(SessionModel(staged)) as model:
+        answers = dict(replay_warmup(model, staged))
+    expected = np.array(blessing.warmup_answers) if blessing else answers["serving_default"]
+    for signature, found in answers.items():
+        # Loose enough for an Evaluator that ran on another kind of processor.
+        if found.shape != expected.shape or not np.allclose(found, expected, 0.02, 1e-5):
+            raise PixelgateError(
+                f"The copy to be published answers differently, through its `{signature}` "
+                "signature, from the model that was tested. What is served has not changed."
+            )
 
 
 class Pusher(BaseComponent):

@@ -58,8 +58,8 @@ def _summarize(terminal: Terminal, result: RunResult, config: Config, seconds: f
     served = f"Version {result.version} of {config.name}" if result.version else "Nothing"
     headline, style, text = {
         "pushed": (
-            "Published.",
-            "green",
+            "Published by override." if result.overridden else "Published.",
+            "yellow" if result.overridden else "green",
             f"{served} is served, at {result.accuracy:.2%} accuracy.",
         ),
         "unchanged": ("Unchanged.", "cyan", f"{served} is still served."),
@@ -72,7 +72,9 @@ def _summarize(terminal: Terminal, result: RunResult, config: Config, seconds: f
     terminal.print()
     terminal.print((headline, f"bold {style}"), f" {text}", (f"  ({duration(seconds)})", "dim"))
 
-    rows = {"Why": result.reason} if result.outcome == "rejected" else {}
+    rows = {"Why": result.reason} if result.outcome == "rejected" or result.overridden else {}
+    if result.override_code:
+        rows["Anyway"] = f"--set gate.override={result.override_code} publishes this model"
     if result.model_dir:
         rows["Model"] = short(result.model_dir)
     rows["Report"] = short(result.report)

@@ -1,0 +1,37 @@
+"""The record of recent runs: a folder each, with its report."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+
+from pixelgate.components.common.files import replacing
+
+RUN_FILE = "run.json"
+
+
+class RunRecord(BaseModel):
+    finished: AwareDatetime = Field(default_factory=lambda: datetime.now(timezone.utc))
+    outcome: Literal["pushed", "rejected", "unchanged", "failed"]
+    reason: str
+    version: int | None
+    """What was served after the run."""
+    accuracy: float | None = None
+
+    def write(self, folder: Path) -> None:
+        with replacing(folder / RUN_FILE) as file:
+            file.write(self.model_dump_json(indent=1).encode())
+
+
+def recent_runs(reports_dir: Path) -> list[tuple[Path, RunRecord]]:
+    """Each run's folder and record, newest first."""
+    return sorted(_read_all(reports_dir), key=lambda run: run[1].finished, reverse=True)
+
+
+def _read_all(reports_dir: Path) -> Iterator[tuple[Path, RunRecord]]:
+    for path in reports_dir.glob(f"*/{RUN_FILE}"):
+        with suppress(FileNotFoundError, ValidationError):  # Just deleted, or not ours.
+            yield path.parent, RunRecord.model_validate_json(path.read_bytes())
