@@ -4,10 +4,13 @@ The tensorflow-serving-api stubs import all of TensorFlow, which takes seconds. 
 the fields' numbers and types count, and a map is a list of (key, value).
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 from google.protobuf import message_factory
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
 
-DT_STRING = 7
+_DT_STRING = 7
 
 _SCHEMA = {
     "Dimension": ["optional int64 size 1"],
@@ -47,3 +50,12 @@ _classes = message_factory.GetMessages([_file])
 
 PredictRequest = _classes["pixelgate.PredictRequest"]
 PredictResponse = _classes["pixelgate.PredictResponse"]
+
+
+def predict_request(name: str, files: Sequence[bytes], outputs: Sequence[str] = ()) -> Any:
+    request = PredictRequest(model_spec={"name": name}, output_filter=outputs)
+    images = request.inputs.add(key="image_bytes").value
+    images.dtype = _DT_STRING
+    images.tensor_shape.dim.add(size=len(files))
+    images.string_val.extend(files)
+    return request

@@ -9,7 +9,11 @@ import orjson
 import urllib3
 from grpc import StatusCode
 
-from pixelgate.components.serving.remote.messages import DT_STRING, PredictRequest, PredictResponse
+from pixelgate.components.serving.remote.messages import (
+    PredictRequest,
+    PredictResponse,
+    predict_request,
+)
 from pixelgate.components.serving.status import RequestError, code_of
 
 Answers = list[tuple[str, float]]
@@ -33,13 +37,7 @@ class GrpcTransport:
         )
 
     def answer(self, files: Sequence[bytes]) -> Answers:
-        request = PredictRequest(
-            model_spec={"name": self._name}, output_filter=["label", "confidence"]
-        )
-        images = request.inputs.add(key="image_bytes").value
-        images.dtype = DT_STRING
-        images.tensor_shape.dim.add(size=len(files))
-        images.string_val.extend(files)
+        request = predict_request(self._name, files, ["label", "confidence"])
         try:
             response = self._predict(request, timeout=self._timeout)
         except grpc.RpcError as error:

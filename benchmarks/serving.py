@@ -1,0 +1,137 @@
+"""`predict` and `serve`, beside a plain script and server around the same SavedModel.
+
+python -m benchmarks.serving WORKDIR IMAGE_FOLDER [--images N] [--seconds S]
+"""
+
+import argparse
+import base64
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from itertools import cycle, islice, pairwise, product
+from pathlib import Path
+
+import grpc
+import urllib3
+
+from benchmarks.end_to_end import measure
+from pixelgate.components.serving.image_files import find_images
+from pixelgate.components.serving.remote.messages import predict_request
+from pixelgate.components.serving.versions import served_version
+from pixelgate.pipeline.workdir import Workdir
+
+PLAIN = "benchmarks.baselines.plain_serving"
+BATCH_SIZES = (1, 64)
+CLIENTS = 4
+
+Send = Callable[[], object]
+
+
+@contextmanager
+def running(*arguments: str | Path) -> Iterator[dict[str, str]]:
+    """A server's addresses."""
+    command = [sys.executable, "-m", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield json.loads(process.stdout.readline())
+        finally:
+            process.terminate()
+
+
+def over_grpc(addresses: dict[str, str], name: str, files: list[bytes]) -> Send:
+    channel = grpc.insecure_channel(addresses["grpc"])
+    call = channel.unary_unary("/tensorflow.serving.PredictionService/Predict")
+    return partial(call, predict_request(name, files).SerializeToString())
+
+
+def over_rest(addresses: dict[str, str], name: str, files: list[bytes]) -> Send:
+    pool = urllib3.PoolManager(maxsize=CLIENTS)
+    body = json.dumps({"inputs": [{"b64": base64.b64encode(file).decode()} for file in files]})
+
+    def send() -> None:
+        response = pool.request("POST", f"{addresses['rest']}/v1/models/{name}:predict", body=body)
+        if response.status != 200:
+            sys.exit(response.data.decode())
+
+    return send
+
+
+def latencies(send: Send, seconds: float) -> list[float]:
+    times = [time.monotonic()]
+    while times[-1] < times[0] + seconds:
+        send()
+        times.append(time.monotonic())
+    return [end - start for start, end in pairwise(times)]
+
+
+def requests_per_second(send: Send, seconds: float) -> float:
+    with ThreadPoolExecutor(CLIENTS) as clients:
+        runs = clients.map(latencies, [send] * CLIENTS, [seconds] * CLIENTS)
+        return sum(1 / statistics.mean(run) for run in runs)
+
+
+def compare_requests(
+    servers: list[dict[str, str]], name: str, files: list[bytes], seconds: float
+) -> None:
+    print(f"| API | Batch | Median ms | Plain | Images/s, {CLIENTS} clients | Plain | Ratio |")
+    print("|---|---|---|---|---|---|---|")
+    for (api, connect), size in product([("gRPC", over_grpc), ("REST", over_rest)], BATCH_SIZES):
+        senders = [connect(server, name, list(islice(cycle(files), size))) for server in servers]
+        for send in senders:
+            send()
+        delays = [f"{1000 * statistics.median(latencies(send, seconds)):.1f}" for send in senders]
+        ours, plain = (size * requests_per_second(send, seconds) for send in senders)
+        cells = [api, size, *delays, f"{ours:,.0f}", f"{plain:,.0f}", f"{ours / plain:.2f}"]
+        print("|", " | ".join(map(str, cells)), "|")
+
+
+def compare_commands(workdir: Workdir, server: str, folder: str, images: int) -> None:
+    print(f"\n| {images:,} files, whole process | Batch | Seconds | Plain script | Ratio |")
+    print("|---|---|---|---|---|")
+    for size in BATCH_SIZES:
+        plain = measure(PLAIN, "predict", served_version(workdir.serving).path, folder, size)
+        for flag, value in [("--workdir", workdir.root), ("--server", server)]:
+            options = [flag, value, "--name", workdir.name, "--batch-size", size, "--json"]
+            ours = measure("pixelgate", "predict", folder, *options)
+            if labels(ours.stdout) != labels(plain.stdout):
+                sys.exit(f"predict {flag} and the plain script disagree.")
+            times = f"{ours.seconds:.1f} | {plain.seconds:.1f} | {plain.seconds / ours.seconds:.2f}"
+            print(f"| `predict {flag}` | {size} | {times} |")
+
+
+def labels(lines: str) -> dict[str, str]:
+    return {row["path"]: row["label"] for row in map(json.loads, lines.splitlines())}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workdir", type=Path)
+    parser.add_argument("folder", type=Path, help="JPEG or PNG files")
+    parser.add_argument("--images", type=int, default=500, help="for the `predict` command")
+    parser.add_argument("--seconds", type=float, default=2, help="for each measurement of a server")
+    arguments = parser.parse_args()
+
+    workdir = Workdir.published(arguments.workdir)
+    paths = [Path(path) for path in islice(find_images(arguments.folder), arguments.images)]
+    serve = ["serve", "--workdir", workdir.root, "--port=0", "--rest-port=0", "--json"]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running("pixelgate", *serve) as ours,
+        running(PLAIN, "serve", served_version(workdir.serving).path) as plain,
+    ):
+        files = [path.read_bytes() for path in paths]
+        for number, file in enumerate(files):
+            Path(folder, f"{number:07d}{paths[number].suffix}").write_bytes(file)
+        compare_requests([ours, plain], workdir.name, files, arguments.seconds)
+        compare_commands(workdir, ours["grpc"], folder, len(files))
+
+
+if __name__ == "__main__":
+    main()
