@@ -14,6 +14,7 @@ from tensorflow_serving.apis.model_pb2 import ModelSpec
 from pixelgate.components.serving.session import SessionModel
 from pixelgate.components.serving.status import RequestError, TooLargeError
 from pixelgate.components.serving.versions import Version
+from pixelgate.components.serving.warmup import WARMUP_FILE, replay_warmup
 
 DEFAULT_SIGNATURE = "serving_default"
 
@@ -27,6 +28,8 @@ class Servable:
         self.name, self.number = name, version.number
         # Never closed by hand: the session goes with the last request that holds it.
         self._model = SessionModel.working(version.path)
+        if (version.path / WARMUP_FILE).exists():  # Optional, but if it fails, so does the load.
+            list(replay_warmup(self._model, version.path))
         self.signatures = SignatureDefMap(signature_def=self._model.signatures)
 
     def spec(self, signature: str = "") -> ModelSpec:

@@ -74,9 +74,10 @@ class Watcher:
         try:
             servable = Servable(self.name, version)
         except Exception as error:  # Whatever is wrong with the folder, the old model stays.
-            log.warning("Version %d is not served. %s", version.number, error)
+            cause = str(error).strip().partition("\n")[0]
+            log.warning("Version %d is not served. %s", version.number, cause)
             if not self._is_served(version.number):
-                self._record(version.number, "END", error_code="UNKNOWN", error_message=str(error))
+                self._record(version.number, "END", error_code="UNKNOWN", error_message=cause)
             return
         retired, self._served = self._served, servable
         self._record(version.number, "AVAILABLE")
