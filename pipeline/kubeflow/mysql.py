@@ -32,7 +32,8 @@ def connect(options: MysqlOptions) -> Any:
         MetadataStore(connection)
     except RuntimeError as error:
         raise PixelgateError(
-            f"Cannot open ML Metadata on {host}:{options.port} "
-            f"with the Secret {options.secret}: {error}"
+            f"Cannot open the database {options.database} on {host}:{options.port}. Check that "
+            f"the server is up, and accepts the user and password in the Secret {options.secret}. "
+            f"ML Metadata says: {error}"
         ) from None
     return connection

@@ -13,10 +13,11 @@ from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.files import replacing
 from pixelgate.components.example_gen.sources import locate
+from pixelgate.pipeline.claims import claim
 from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.config import Config
 from pixelgate.pipeline.dag import create_pipeline
-from pixelgate.pipeline.finish import finish_run
+from pixelgate.pipeline.finish import finish_run, recording_failure
 from pixelgate.pipeline.kubeflow import mysql
 from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings
 from pixelgate.pipeline.local import prepare
@@ -57,7 +58,7 @@ def open_run(run_id: str, data: str, workdir: str, settings: str) -> Iterator["R
     config = _with_model_file(parsed, folders).model_copy(
         update={"data": locate(data, MOUNT), "workdir": folders.root}
     )
-    with folders.locked():
+    with folders.locked(), recording_failure(folders, config, run_id):
         yield Run(run_id, parsed.model_copy(update={"config": config}), folders)
 
 
@@ -65,7 +66,7 @@ class Run:
     def __init__(self, run_id: str, settings: Settings, workdir: Workdir) -> None:
         from pixelgate.pipeline.launch import Launcher
 
-        self._settings, self._workdir = settings, workdir
+        self._id, self._settings, self._workdir = run_id, settings, workdir
         config, trainer_arguments = settings.config, {}
         if config.train.workers > 1 and "KUBERNETES_SERVICE_HOST" in os.environ:
             from pixelgate.pipeline.kubeflow import tfjob
@@ -77,11 +78,13 @@ class Run:
     def launch(self, step: str) -> "FinishedStep":
         if step == self._launcher.steps[0]:
             prepare(self._settings.config)
-        return self._launcher.launch(step)
+        finished = self._launcher.launch(step)
+        claim(self._workdir, self._id, finished)
+        return finished
 
     def finish(self) -> RunResult:
         steps = {name: self._launcher.finished(name) for name in self._launcher.steps}
-        return finish_run(steps, self._workdir, self._settings.config)
+        return finish_run(steps, self._workdir, self._settings.config, self._id)
 
 
 def _with_model_file(settings: Settings, workdir: Workdir) -> Config:

@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from kfp.dsl import HTML, ClassificationMetrics, Markdown, Metrics
 
 from pixelgate.components.evaluator.evaluation import Evaluation
@@ -12,6 +13,9 @@ from pixelgate.pipeline.result import RunResult
 
 if TYPE_CHECKING:
     from pixelgate.pipeline.launch import FinishedStep
+
+# The matrix is stored in a database row, and drawn whole.
+_MOST_CLASSES = 40
 
 
 def show_evaluation(
@@ -22,14 +26,22 @@ def show_evaluation(
     figures = {
         "passed_gate": int(evaluation.blessed),
         "accuracy": evaluation.accuracy,
-        "served_accuracy": evaluation.served_accuracy,
-        "served_version": evaluation.served_version,
+        "calibration_error": evaluation.calibration_error,
         "test_images": evaluation.test_images,
     }
+    if served := evaluation.served:  # Kubeflow would fail the task over a null.
+        figures |= {"served_version": served.version, "served_accuracy": served.their_accuracy}
     for name, value in figures.items():
-        if value is not None:  # Kubeflow fails a task over a null.
-            metrics.log_metric(name, value)
+        metrics.log_metric(name, value)
+    matrix.log_confusion_matrix(*most_confused(evaluation.classes, evaluation.confusion_matrix()))
     shutil.copyfile(Evaluation.report(folder), report.path)
+
+
+def most_confused(classes: list[str], rows: list[list[int]]) -> tuple[list[str], list[list[int]]]:
+    counts = np.array(rows)
+    mistakes = counts.sum(0) + counts.sum(1) - 2 * counts.diagonal()
+    shown = np.sort(np.argsort(-mistakes, kind="stable")[:_MOST_CLASSES])
+    return [classes[index] for index in shown], counts[np.ix_(shown, shown)].tolist()
 
 
 def show_result(result: RunResult, summary: Markdown) -> None:

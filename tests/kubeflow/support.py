@@ -12,6 +12,7 @@ from tests.support import QUICK
 
 IMAGE = "registry.example/pixelgate:0.1.0"
 STEPS = ("ExampleGen", "Transform", "Trainer", "Evaluator", "Pusher")
+SMALLEST = ("model.name=mlp", "train.learning_rate=0.01")
 
 
 def settings_for(*overrides, source=None):
@@ -28,7 +29,7 @@ class Pods:
     """One run. Each step gets only what its task's parameters would give it."""
 
     def __init__(self, run_id, data, workdir, *overrides):
-        settings = settings_for(*QUICK, *overrides).as_parameter()
+        settings = settings_for(*QUICK, *SMALLEST, *overrides).as_parameter()
         self.parameters = (run_id, str(data), str(workdir), settings)
 
     def launch(self, *steps):

@@ -1,0 +1,71 @@
+"""What each task of the compiled pipeline costs, beside the same step in a local run.
+
+Kubeflow's SubprocessRunner starts the tasks, so a cluster adds the time to start each pod.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import redirect_stdout
+from pathlib import Path
+from unittest import mock
+
+from kfp import components, local
+from kfp.local import subprocess_task_handler
+
+STOCK_ENTRYPOINT = "tfx.orchestration.kubeflow.v2.container.kubeflow_v2_run_executor"
+
+
+def python(*arguments: str) -> tuple[str, float]:
+    started = time.monotonic()
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
+    return done.stdout, time.monotonic() - started
+
+
+def task_seconds(folder: Path, data: str) -> list[float]:
+    seconds, run_task = [], subprocess_task_handler.run_local_subprocess
+
+    def timed(full_command: list[str]) -> int:
+        started = time.monotonic()
+        status = run_task(full_command)
+        seconds.append(time.monotonic() - started)
+        return status
+
+    pipeline = components.load_component_from_file(str(folder / "pipeline.yaml"))
+    local.init(local.SubprocessRunner(use_venv=False), pipeline_root=str(folder / "kfp"))
+    with (
+        mock.patch.object(subprocess_task_handler, "run_local_subprocess", timed),
+        (folder / "log").open("w") as log,
+        redirect_stdout(log),
+    ):
+        pipeline(data=data, workdir=str(folder / "compiled"))
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", default="digits", help="a name or an absolute path")
+    parser.add_argument("--steps", type=int, default=200, help="training steps")
+    arguments = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder:
+        steps = f"--set=train.max_steps={arguments.steps}"
+        python("-m", "pixelgate", "compile", steps, "--image=pixelgate", "-o", folder)
+        places = ["--data", arguments.data, "--workdir", f"{folder}/local"]
+        output, whole = python("-m", "pixelgate", "run", steps, *places, "--json")
+        first, again = (task_seconds(Path(folder), arguments.data) for _ in range(2))
+    in_local_run = json.loads(output)["seconds"] | {"verdict": 0}
+
+    print("| Step | In a local run | As a task | As a task, data unchanged |\n|---|---|---|---|")
+    rows = zip(in_local_run, in_local_run.values(), first, again, strict=True)
+    for name, *times in [*rows, ("Whole run", whole, sum(first), sum(again))]:
+        print(f"| {name} |", " | ".join(f"{seconds:.1f} s" for seconds in times), "|")
+    _, stock = python("-c", f"import {STOCK_ENTRYPOINT}")
+    print(f"\nStock TFX's container entrypoint takes {stock:.1f} s to import, before any work.")
+
+
+if __name__ == "__main__":
+    main()
