@@ -45,7 +45,7 @@ class Gate:
         return min(_WIDEST_MARGIN, 0.03 * math.sqrt(error))
 
     def clearly_beats(self, rival: Pairing) -> bool:
-        return rival.change > self.margin(rival)
+        return rival.change > self.margin(rival) + _doubt(rival)
 
     def checks(self) -> Iterator[Check]:
         yield self._beats_guessing()
@@ -64,10 +64,7 @@ class Gate:
         """Where the test set is too small to tell."""
         low, high = self.scores.interval
         if rival := self.served:
-            images, margin = len(rival.rows), self.margin(rival)
-            # One more disagreement than was seen: a few images that agree prove little.
-            doubt = norm.isf(_SIGNIFICANCE / 2) * np.sqrt(1 + (rival.ours != rival.theirs).sum())
-            doubt /= images
+            images, margin, doubt = len(rival.rows), self.margin(rival), _doubt(rival)
             if doubt > max(margin, abs(rival.change + margin), 0.001):
                 yield (
                     f"The test set is too small to tell the two models apart: on "
@@ -209,3 +206,10 @@ class Gate:
         subsets = [slice(None), rival.ours, rival.theirs, rival.ours & rival.theirs]
         classes = len(self.scores.per_class)
         return [np.bincount(rival.labels[subset], minlength=classes) for subset in subsets]
+
+
+def _doubt(rival: Pairing) -> float:
+    """Half the 95% interval of the difference in accuracy."""
+    # One more than was seen, since a few images that agree prove little.
+    disagreements = 1 + np.count_nonzero(rival.ours != rival.theirs)
+    return norm.isf(_SIGNIFICANCE / 2) * math.sqrt(disagreements) / len(rival.rows)

@@ -11,8 +11,11 @@ from tfx import v1 as tfx
 
 import pixelgate
 from pixelgate.components import Evaluator, ExampleGen, Pusher, Trainer, Transform
+from pixelgate.components.serving.versions import file_digests
 from pixelgate.components.trainer.options import TrainOptions
 from pixelgate.pipeline.launch import Launcher
+from pixelgate.pipeline.status import read_status
+from pixelgate.pipeline.workdir import Workdir
 from tests.support import CLASSES, digits, encode, quick_config, write_folders
 
 
@@ -68,18 +71,31 @@ def test_the_same_images_as_arrays_are_the_same_model(workdir_copy, tmp_path):
     assert (result.outcome, result.version) == ("unchanged", 1)
 
 
-def test_a_worse_model_is_rejected_every_time(published, workdir_copy):
-    config = quick_config(published.data, workdir_copy, "train.learning_rate=1e-9")
-    for _ in range(2):
-        result = pixelgate.run(config)
-        assert (result.outcome, result.version) == ("rejected", 1)
+def test_a_copied_workdir_stands_alone_and_survives_retention(published, workdir_copy, caplog):
+    original = file_digests(published.workdir)
+    tight = ["retention.runs=1", "retention.artifacts=1"]
+    workdir = Workdir(workdir_copy, "classifier")
+    worse = quick_config(published.data, workdir_copy, *tight, "train.learning_rate=1e-9")
+    for fresh_steps in (5, 2):
+        result, fresh = run_and_list_steps(worse, caplog)
+        assert (result.outcome, result.version, len(fresh)) == ("rejected", 1, fresh_steps)
+        assert result.model_dir == workdir.serving / "1"
+    for parent in (workdir.checkpoints, workdir.tensorboard, *workdir.artifacts.glob("*/*")):
+        assert len(list(parent.iterdir())) == 1
+
+    # Retention goes by folders, while ML Metadata goes on listing what it deleted.
+    shutil.rmtree(workdir.artifacts / "Trainer/model")
+    result, fresh = run_and_list_steps(worse, caplog)
+    assert (result.outcome, fresh) == ("rejected", ["Trainer", "Evaluator", "Pusher"])
+    assert file_digests(published.workdir) == original
 
 
 def test_a_loss_that_is_not_finite_names_its_step_and_publishes_nothing(published, tmp_path):
     config = quick_config(published.data, tmp_path, "train.learning_rate=1e30")
     with pytest.raises(pixelgate.PixelgateError, match=r"not finite at step \d"):
         pixelgate.run(config)
-    assert not list(tmp_path.glob("serving/*/*"))
+    status = read_status(Workdir(tmp_path, "classifier"))
+    assert (status.version, [run.outcome for run in status.runs]) == (None, ["failed"])
 
 
 def test_a_copy_of_a_training_image_is_never_scored(published, tmp_path):

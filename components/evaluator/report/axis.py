@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterable
 
+_LEAST_SPAN = 0.001
+
 
 class Axis:
     """Covers `values` with round ticks, and maps them onto the pixels from `start` to `end`."""
 
     def __init__(self, values: Iterable[float | None], start: float, end: float) -> None:
         known = [value for value in values if value is not None]
-        low, high = min(known), max(known)
-        low = min(low, high - 0.001)
+        high = max(*known, _LEAST_SPAN)
+        low = min(*known, high - _LEAST_SPAN)
         rough = (high - low) / 5
         unit = 10 ** math.floor(math.log10(rough))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * 0.999)

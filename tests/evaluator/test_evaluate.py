@@ -1,0 +1,162 @@
+"""A candidate against what has been published before it."""
+
+import logging
+import shlex
+
+import pytest
+
+from pixelgate import Config
+from pixelgate.components.pusher.rollback import roll_back
+from pixelgate.components.serving.model_card import ModelCard
+from pixelgate.components.serving.versions import releases
+from pixelgate.pipeline.retention import clean_up
+from pixelgate.pipeline.workdir import Workdir
+from tests.evaluator.bench import Bench
+
+PETS = ["cat", "dog", "fox"] * 100
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Bench(tmp_path).label(PETS)
+
+
+def suggested(evaluation):
+    """The options that the rejection's own `--set` flags give."""
+    words = shlex.split(evaluation.reason.partition("say so with")[2].removesuffix("."))
+    return dict(Config.load(None, words[1::2]).gate)
+
+
+def test_classes_are_matched_by_name(bench):
+    bench.push(bench.model(range(30), classes=["fox", "cat", "dog"]))
+    evaluation = bench.judge(bench.model(range(3, 30)))
+    served = evaluation.served
+    assert (served.their_accuracy, served.accuracy, served.gained, served.lost) == (0.9, 0.91, 3, 0)
+    assert evaluation.reason == "91.00% is 1 point above the served version 1 (90.00%)."
+
+
+def test_neither_model_is_scored_on_what_either_trained_on(bench):
+    bench.push(bench.model(trained_on=range(60)))
+    evaluation = bench.judge(bench.model(range(60), trained_on=range(270, 300)))
+    assert (evaluation.verdict, evaluation.test_images) == ("passed", 270)
+    assert (evaluation.served.images, evaluation.data.trained_on_copies) == (210, 30)
+
+
+def test_production_cannot_slide_down_even_as_old_versions_are_deleted(bench, tmp_path):
+    workdir = Workdir(tmp_path, "test")
+    bench.serving = workdir.serving
+    for wrong in range(45, 49):  # 85%, and then a third of a point less each time.
+        bench.push(bench.model(range(wrong)))
+        clean_up(workdir, Config.load(None, ["retention.versions=3"]))
+    evaluation = bench.judge(bench.model(range(49)))
+    assert evaluation.reason.startswith("83.67% is 1.33 points below the best retained version 1")
+
+    bench.push(bench.model(range(30)))
+    assert next(iter(releases(bench.serving).values())).anchor == "model-6"
+
+
+def test_a_class_that_vanished_is_rejected_until_it_is_named(bench):
+    bench.push(bench.model(range(30)))
+    model = bench.label([None if label == "fox" else label for label in PETS]).model()
+    rejected = bench.judge(model)
+    assert "The served model knows 'fox', which the data no longer has." in rejected.reason
+    assert bench.push(model, **suggested(rejected)).served.images == 200
+    assert bench.judge(bench.model()).verdict == "passed"
+
+
+def test_a_class_that_all_but_vanished_is_rejected(bench):
+    bench.push(bench.model())
+    labels = [None if label == "fox" and row > 8 else label for row, label in enumerate(PETS)]
+    bench.label(labels, train_images={"fox": 2})
+    evaluation = bench.judge(bench.model(wrong=[2, 5, 8]), margin=0.05)
+    assert evaluation.reason.startswith("Most training images are gone for 'fox' from 800 to 2")
+
+
+def test_a_renamed_class_is_recognised_and_then_compared(bench):
+    bench.push(bench.model())
+    bench.label(["it's a fox" if label == "fox" else label for label in PETS])
+    options = suggested(bench.judge(bench.model()))
+    assert options["renamed_classes"] == {"fox": "it's a fox"}
+    assert bench.judge(bench.model(), **options).verdict == "passed"
+    forgetful = bench.judge(bench.model(range(2, 300, 3)), **options)
+    assert '"it\'s a fox" from 100% to 0%' in forgetful.reason
+
+
+@pytest.mark.parametrize(
+    ("mistakes", "objection"),
+    [
+        ({"answers": dict.fromkeys(range(1, 60, 3), "wolf")}, None),
+        ({"answers": dict.fromkeys(range(1, 240, 3), "wolf")}, "'dog' from 100% to 20%"),
+        ({"wrong": range(0, 30, 3)}, "3.33 points below the served version 1"),
+    ],
+)
+def test_a_new_class_may_compete_but_hides_no_harm(bench, mistakes, objection):
+    bench.label(PETS + ["wolf"] * 100)
+    old = bench.model(classes=["cat", "dog", "fox"])
+    bench.label(PETS).push(old)
+    evaluation = bench.label(PETS + ["wolf"] * 100).judge(bench.model(**mistakes))
+    assert evaluation.blessed == (objection is None)
+    assert (objection or "level with") in evaluation.reason
+
+
+def test_an_override_is_for_one_model_and_is_recorded(bench):
+    bench.push(bench.model())
+    worse = bench.model(range(30))
+    rejected = bench.judge(worse)
+    code = rejected.override_code
+    assert not bench.judge(bench.model(range(30)), override=code).blessed
+
+    assert bench.push(worse, override=code).verdict == "overridden"
+    assert " ".join(ModelCard.read(bench.serving / "2").overridden) == rejected.reason
+    assert bench.judge(bench.model(range(30))).verdict == "passed"
+    roll_back(bench.serving)
+    assert not bench.judge(worse, override=code).blessed
+
+
+def test_a_rolled_back_model_neither_returns_nor_sets_the_bar(bench):
+    bench.push(first := bench.model(range(30)))
+    bench.push(better := bench.model())
+    roll_back(bench.serving)
+    assert bench.judge(better).reason == "This is the model of version 2, which was rolled back."
+    assert bench.judge(first).verdict == "unchanged"
+    assert bench.judge(bench.model(range(30))).verdict == "passed"
+
+
+def test_a_served_version_that_cannot_be_compared_is_not_replaced_blindly(bench):
+    bench.push(served := bench.model())
+    (bench.serving / "1/saved_model.pb").write_bytes(b"")
+    assert "version 1: its files have changed" in bench.judge(other := bench.model()).reason
+    assert bench.push(served).verdict == "passed"
+
+    (bench.serving / "7").mkdir()
+    assert "version 7: pixelgate did not publish it" in bench.judge(other).reason
+
+
+def test_only_new_images_are_scored(bench, caplog):
+    served, candidate = bench.model(), bench.model([0])
+    bench.label(PETS[:270]).push(served)
+
+    def scored():
+        caplog.clear()
+        with caplog.at_level(logging.INFO, "pixelgate"):
+            accuracy = bench.judge(candidate).accuracy
+        assert accuracy == 1 - 1 / len(bench.labels)
+        updates = [record.progress for record in caplog.records if hasattr(record, "progress")]
+        return {update.task: update.total for update in updates}
+
+    assert list(scored()) == ["Scoring"]
+    assert scored() == {}
+    bench.label(PETS)
+    assert scored() == {"Scoring": 30, "Scoring version 1": 30}
+    for path in (bench.root / "scores").iterdir():
+        path.write_bytes(path.read_bytes()[:100])
+    assert len(scored()) == 2
+
+
+def test_mistakes_are_sorted_into_regressions_and_suspect_labels(bench):
+    bench.push(bench.model([0, 1, *range(3, 30)]))
+    evaluation = bench.judge(bench.model(range(1, 30)))
+    assert [image.name for image in evaluation.regressions.shown] == ["fox/2.png"]
+    suspects = evaluation.suspect_labels
+    assert (suspects.total, suspects.shown[0].name) == (28, "dog/1.png")
+    assert evaluation.confusion_matrix() == [[91, 9, 0], [0, 90, 10], [10, 0, 90]]
