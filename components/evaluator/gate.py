@@ -49,10 +49,12 @@ class Gate:
 
     def checks(self) -> Iterator[Check]:
         yield self._beats_guessing()
-        for rival, role in [(self.served, "the served"), (self.best, "the best retained")]:
-            if rival:
-                yield self._holds_up(rival, role)
-                yield self._keeps_classes(rival, role)
+        rivals = [(self.served, "the served"), (self.best, "the best retained")]
+        for test in (self._holds_up, self._keeps_classes):
+            for check in (test(rival, role) for rival, role in rivals if rival):
+                yield check
+                if not check.passed:
+                    break  # The same objection against a second version would tell nothing new.
         if self.served and self.served.as_served:
             yield self._leaves_room(self.served.as_served)
         if self.options.min_accuracy is not None:
@@ -133,7 +135,7 @@ class Gate:
         lost = self._lost_classes(rival, self.options.class_margin)
         against = f"against {role} version {rival.version}"
         return Check(
-            name="No class lost",
+            name=f"No class lost since version {rival.version}",
             passed=not lost,
             finding=f"Recall fell {against}: {listing(lost, quote=False)}."
             if lost

@@ -43,5 +43,5 @@ def galleries(
     return {
         "regressions": gallery(regressed),
         "suspect_labels": gallery(suspect),
-        "confident_mistakes": gallery(wrong & ~suspect),
+        "confident_mistakes": gallery(wrong & ~regressed & ~suspect),
     }

@@ -34,7 +34,11 @@ class Bench:
                         examples.PIXELS: bytes([row % 256]) * SHAPE.size,
                         examples.ENCODED: b"%d" % row,
                     }
-                    writer.write(examples.serialize(row, features))
+                    example = tf.train.Example()
+                    example.features.feature[examples.ID].int64_list.value.append(row)
+                    for key, value in features.items():
+                        example.features.feature[key].bytes_list.value.append(value)
+                    writer.write(example.SerializeToString())
         counts = {
             "train": dict.fromkeys(self.classes, 800) | (train_images or {}),
             "validation": {},
