@@ -74,7 +74,9 @@ class RemoteModel:
     def _explain(self, error: RequestError) -> PixelgateError:
         match error.code:
             case StatusCode.NOT_FOUND:
-                return InputError(f"{self._server} has no model named {self._name}: {error}")
+                return InputError(
+                    f"{self._server} has no model named {self._name}. See --name. ({error})"
+                )
             case StatusCode.DEADLINE_EXCEEDED:
                 return PixelgateError(f"{self._server} gave no answer in {self._timeout:g} s.")
             case StatusCode.UNAVAILABLE:

@@ -37,7 +37,7 @@ class Servable:
 
     def signature(self, name: str, code: StatusCode = StatusCode.INVALID_ARGUMENT) -> SignatureDef:
         known = self.signatures.signature_def
-        if name not in known:
+        if name not in known or name.startswith("__"):
             choices = ", ".join(sorted(key for key in known if not key.startswith("__")))
             raise RequestError(f'Serving signature "{name}" not found. Use one of: {choices}', code)
         return known[name]

@@ -66,7 +66,9 @@ def predict(
         except KeyboardInterrupt:
             raise PixelgateError(f"Stopped after {count(tally.done, 'image')}.") from None
         if tally.failed:
-            log.warning("%s of %s got no answer.", f"{tally.failed:,}", count(tally.done, "file"))
+            session.terminal.show_error(
+                f"{tally.failed:,} of {count(tally.done, 'file')} got no answer."
+            )
             raise typer.Exit(InputError.exit_code)
 
 
@@ -76,6 +78,8 @@ class _Tally:
     def __init__(self, session: Session, paths: list[Path], quiet: bool) -> None:
         self._terminal, self._quiet = session.terminal, quiet
         self._terminal.clear_activity()
+        if not quiet:
+            log.info("Predicting", extra={"started": "Predicting"})
         self._total = _count_images(paths)
         self.done = self.failed = 0
 
