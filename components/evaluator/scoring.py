@@ -11,10 +11,12 @@ from zipfile import BadZipFile
 import numpy as np
 
 from pixelgate.components.common import examples
+from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.examples import ENCODED, ID, LABEL, NAME, PIXELS, TEST, DataSummary
 from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import advance
 from pixelgate.components.evaluator.metrics import Answers
+from pixelgate.components.serving.isolate import answer_each
 from pixelgate.components.serving.model_info import TRAINED_ON_FILE, ImageShape, ModelInfo
 from pixelgate.components.serving.session import SessionModel
 from pixelgate.components.serving.versions import file_digests, graph_digest
@@ -83,10 +85,18 @@ class Scorer:
                     {key: file for file in files if (key := _key(file)) in waiting}.items()
                 )
                 while batch := dict(islice(fresh, size)):
-                    answers = model.predict(list(batch.values()))["probabilities"]
-                    yield from zip(batch, answers, strict=True)
+                    yield from zip(batch, self._predict(model, batch), strict=True)
                     waiting.difference_update(batch)
                     advance(task, len(keys) - len(waiting), len(keys))
+
+    def _predict(self, model: SessionModel, files: dict[int, bytes]) -> list[Any]:
+        """Ingest admits larger images than an exported model does by default."""
+        answers = answer_each(lambda part: model.predict(part)["probabilities"], [*files.values()])
+        for key, answer in zip(files, answers, strict=True):
+            if isinstance(answer, Exception):
+                name = self.names[self._keys.index(key)] if key in self._keys else "its warm-up"
+                raise InputError(f"The model refuses {name}: {answer}. See export.max_megapixels.")
+        return answers
 
     def _batches(self, *keys: str) -> Iterator[dict[str, Any]]:
         return examples.read_batches(self._files, keys, self.data.shape)

@@ -47,11 +47,13 @@ class SessionModel:
         if timeout is not None:  # To TensorFlow, 0 is no limit.
             options = tf.compat.v1.RunOptions(timeout_in_ms=max(1, round(timeout * 1000)))
         definition = self.signatures[signature]
-        return self._session.run(
-            {key: tensor.name for key, tensor in definition.outputs.items()},
-            {definition.inputs[key].name: value for key, value in inputs.items()},
-            options,
-        )
+        fetches = {key: tensor.name for key, tensor in definition.outputs.items()}
+        feeds = {definition.inputs[key].name: value for key, value in inputs.items()}
+        try:
+            return self._session.run(fetches, feeds, options)
+        except UnicodeDecodeError as error:  # An op's complaint quoted the input's bytes.
+            complaint = error.object[: error.start].decode()
+            raise tf.errors.InvalidArgumentError(None, None, complaint) from None
 
     def predict(self, files: Sequence[bytes]) -> dict[str, np.ndarray]:
         """The outputs of `serving_default`. Raises UnreadableImageError if any file is bad."""

@@ -9,9 +9,10 @@ from PIL import Image
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.framework import kernels
 
+import pixelgate
 from pixelgate.components.serving.export import exported_weights
 from pixelgate.components.serving.formats import UnreadableImageError
-from tests.support import digits, encode
+from tests.support import digits, encode, quick_config
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +69,13 @@ def test_the_largest_jpeg_of_a_phone_passes(model):
 def test_a_small_file_that_would_take_much_memory_is_refused(model, arguments, options, reason):
     with pytest.raises(UnreadableImageError, match=reason):
         model.predict([blank(*arguments, **options)])
+
+
+@pytest.mark.slow
+def test_the_limit_is_settable_and_a_test_image_past_it_is_named(published, tmp_path):
+    config = quick_config(published.data, tmp_path, "images.size=4", "export.max_megapixels=5e-5")
+    with pytest.raises(pixelgate.InputError, match=r"\d+\.png: .*larger .*export\.max_megapixels"):
+        pixelgate.run(config)
 
 
 def test_transparency_is_merged_across_strips(model):

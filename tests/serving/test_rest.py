@@ -88,6 +88,7 @@ def test_status_and_metadata(server):
         (PREDICT, {"inputs": [[1]], "signature_name": "pixels"}, 400, "must have the shape"),
         (PREDICT, {"inputs": [[[[0] * 5]]], "signature_name": "pixels"}, 400, "1 to 4 channels"),
         (CLASSIFY, {"examples": [{"image/encoded": ENCODED[0]}]}, 400, 'to "classify"'),
+        (PREDICT, {**GOOD, "signature_name": "classify"}, 400, "Could not parse example"),
         (CLASSIFY, {"examples": [{}], "signature_name": "classify"}, 400, "image/encoded"),
     ],
     ids=lambda value: str(value)[:30],

@@ -27,7 +27,7 @@ def steady_load(*requests):
     stop, answers = Event(), [[] for _ in requests]
 
     def repeat(request, seen):
-        while not stop.wait(0.02):
+        while not stop.wait(0.04):
             seen.append(request())
 
     with ThreadPoolExecutor(len(requests)) as threads:

@@ -13,6 +13,7 @@ from grpc import StatusCode
 from tensorflow.core.example.example_pb2 import Example
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 
+from pixelgate.components.common.progress import log
 from pixelgate.components.serving.formats import UnreadableImageError
 from pixelgate.components.serving.isolate import unreadable
 from pixelgate.components.serving.server import json_forms
@@ -53,6 +54,9 @@ class RestApi:
             status, answer = 200, await asyncio.to_thread(self._answer, request, body)
         except RequestError as error:
             status, answer = error.http_status, {"error": str(error)}
+        except Exception as error:  # Clients expect JSON, whatever happened.
+            log.warning("%s %s failed: %r", request.method, request.path, error)
+            status, answer = 500, {"error": f"Internal error: {type(error).__name__}"}
         text = orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE)
         return web.Response(body=text, status=status, content_type="application/json")
 
