@@ -91,7 +91,9 @@ class Scorer:
 
     def _predict(self, model: SessionModel, files: dict[int, bytes]) -> list[Any]:
         """Ingest admits larger images than an exported model does by default."""
-        answers = answer_each(lambda part: model.predict(part)["probabilities"], [*files.values()])
+        answers = answer_each(
+            lambda part: [*model.predict(part)["probabilities"]], [*files.values()]
+        )
         for key, answer in zip(files, answers, strict=True):
             if isinstance(answer, Exception):
                 name = self.names[self._keys.index(key)] if key in self._keys else "its warm-up"
