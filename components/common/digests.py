@@ -13,7 +13,7 @@ def digest(*values: Any) -> str:
 
 def file_digest(path: str | Path) -> str:
     sha = hashlib.sha256()
-    with Path(path).open("rb", buffering=0) as file:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (Path costs more than the read)
         while block := file.read(1 << 18):
             sha.update(block)
     return sha.hexdigest()[:32]

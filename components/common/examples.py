@@ -1,6 +1,6 @@
 """The Examples artifact: what ExampleGen writes and the later steps read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +33,13 @@ class DataSummary(BaseModel):
     shape: ImageShape
     counts: dict[str, dict[str, int]]
     """Images by split, then by class."""
+    layout: str = ""
+    """How the source was understood, such as "class folders"."""
     skipped: list[SkippedImage] = []
     findings: list[str] = []
     """What is wrong with the data, a sentence each."""
+    flagged: dict[str, list[list[str]]] = {}
+    """The images that the findings are about, by kind; copies stand together."""
     changes: list[str] = []
     """What differs from the data of the run before, a sentence each."""
 
@@ -58,12 +62,20 @@ def split_files(examples_dir: str | Path, split: str) -> list[str]:
     return sorted(map(str, split_dir(examples_dir, split).iterdir()))
 
 
-def serialize(image_id: int, features: dict[str, bytes]) -> bytes:
+def serialize(keys: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
+    """A tf.Example for each row of values. Refilling one message is quicker than making many."""
     example = tf.train.Example()
-    example.features.feature[ID].int64_list.value.append(image_id)
-    for key, value in features.items():
-        example.features.feature[key].bytes_list.value.append(value)
-    return example.SerializeToString()
+    features = [example.features.feature[key] for key in keys]
+    slots = [
+        feature.int64_list.value if key == ID else feature.bytes_list.value
+        for key, feature in zip(keys, features, strict=True)
+    ]
+    for key, slot in zip(keys, slots, strict=True):
+        slot.append(0 if key == ID else b"")
+    for row in rows:
+        for slot, value in zip(slots, row, strict=True):
+            slot[0] = value
+        yield example.SerializeToString()
 
 
 def read_batches(
@@ -71,8 +83,10 @@ def read_batches(
 ) -> Iterator[dict[str, Any]]:
     """Yields arrays of the named features, a few megabytes of pixels at a time."""
     spec = {key: tf.io.FixedLenFeature([], tf.int64 if key == ID else tf.string) for key in keys}
-    records = tf.data.TFRecordDataset(tf.constant(files, tf.string))
-    for serialized in records.batch(int(np.clip(_BATCH_BYTES // shape.size, 1, 1024))):
+    size = int(np.clip(_BATCH_BYTES // shape.size, 1, 1024))
+    # No batch spans two files, whose size is bounded: ENCODED can be far larger than PIXELS.
+    batches = (batch for file in files for batch in tf.data.TFRecordDataset(file).batch(size))
+    for serialized in batches:
         batch = tf.io.parse_example(serialized, spec)
         if PIXELS in batch:
             batch[PIXELS] = tf.reshape(tf.io.decode_raw(batch[PIXELS], tf.uint8), [-1, *shape])

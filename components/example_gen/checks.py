@@ -3,47 +3,46 @@
 from collections.abc import Sequence
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.examples import TEST, TRAIN, SkippedImage
+from pixelgate.components.common.examples import SPLITS, TEST, TRAIN, DataSummary
+from pixelgate.components.example_gen.findings import TEST_IN_TRAIN
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.item import Item
-from pixelgate.components.example_gen.splits import Member
 
 
-def require_classes(data: str, items: Sequence[Item]) -> None:
-    classes = {item.label for item in items}
-    if not classes:
+def require_classes(data: str, items: Sequence[Item], labels: Sequence[str]) -> None:
+    classes = set(labels)
+    if "" in classes and all(item.place.problem for item in items if not item.label):
+        classes.remove("")  # Rows without a label, which get skipped.
+    if not items:
         raise InputError(f"There are no images in {data}.")
-    if len(classes) == 1:
-        raise InputError(
-            f"{data} has one class, {classes.pop()!r}; a classifier needs two or more."
-        )
+    if len(classes) < 2:
+        held = f"one class, {classes.pop()!r}" if classes else "no labels"
+        raise InputError(f"{data} has {held}; a classifier needs two classes or more.")
     for label in classes:
-        if not label or "\n" in label or "\r" in label:
+        if not label or "\n" in label or "\r" in label or "\0" in label:
             raise InputError(f"{data} has the class {label!r}; a name must be one line of text.")
 
 
-def require_readable(
-    data: str,
-    items: Sequence[Item],
-    readable: Sequence[Member],
-    skipped: Sequence[SkippedImage],
-    options: ImageOptions,
-) -> None:
+def find_fault(
+    data: str, summary: DataSummary, listed_labels: Sequence[str], options: ImageOptions
+) -> str | None:
+    counts, skipped = summary.counts, summary.skipped
     listing = "".join(f"\n  {image.name}: {image.reason}" for image in skipped[:10])
-    if lost := {item.label for item in items} - {member.label for member in readable}:
-        raise InputError(f"No image of the class {min(lost)!r} in {data} can be read.{listing}")
-    if len(skipped) > options.max_skipped_share * len(items):
-        raise InputError(
-            f"{len(skipped):,} of the {len(items):,} images in {data} cannot be read, which is "
+    total = len(skipped) + sum(map(summary.size, SPLITS))
+    if lost := set(listed_labels).difference([""], *counts.values()):
+        return f"No image of the class {min(lost)!r} in {data} can be read.{listing}"
+    if len(skipped) > options.max_skipped_share * total:
+        return (
+            f"{len(skipped):,} of the {total:,} images in {data} cannot be read, which is "
             f"more than images.max_skipped_share ({options.max_skipped_share:g}) allows.{listing}"
         )
-
-
-def require_splits(data: str, counts: dict[str, dict[str, int]]) -> None:
     for split, classes in counts.items():
         if untrained := classes.keys() - counts[TRAIN].keys():
-            raise InputError(
+            return (
                 f"The class {min(untrained)!r} in {data} has {split} images, but none to train on."
             )
     if not counts[TEST]:
-        raise InputError(f"{data} has too few distinct images to keep any for testing.")
+        return f"{data} has too few distinct images or groups to keep any for testing."
+    if len(summary.flagged[TEST_IN_TRAIN]) == summary.size(TEST):
+        return f"Every test image in {data} is also a training image, so none can be scored."
+    return None

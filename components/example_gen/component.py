@@ -1,14 +1,18 @@
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+import apache_beam as beam
 from tfx.dsl.components.base.base_beam_component import BaseBeamComponent
 from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
 from tfx.types import Artifact, Channel, ComponentSpec, artifact_utils, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from pixelgate.components.common.examples import SPLITS, TRAIN
+from pixelgate.components.common.examples import SPLITS, TRAIN, DataSummary
 from pixelgate.components.common.progress import StepReport, count
 from pixelgate.components.common.step import StepDriver, StepExecutor
+from pixelgate.components.example_gen.chunks import Chunk
+from pixelgate.components.example_gen.fingerprint import disown_if_changed, fingerprint
 from pixelgate.components.example_gen.ingest import ingest
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources import locate, open_source
@@ -27,32 +31,66 @@ class Spec(ComponentSpec):
 class Driver(StepDriver):
     def stamp(self, **parameters: Any) -> str:
         # TFX's own fingerprint would miss a file that moved to another class folder.
-        return open_source(parameters["data"]).fingerprint()
+        options = ImageOptions.model_validate_json(parameters["options"])
+        files = open_source(parameters["data"], options).files()
+        return fingerprint(files, _optional_path(parameters.get("cache_dir")))
 
 
 class Executor(StepExecutor):
     def run(
         self, *, examples: Artifact, data: str, options: str, cache_dir: str = ""
     ) -> StepReport:
-        summary = ingest(
-            data,
-            ImageOptions.model_validate_json(options),
+        settings = ImageOptions.model_validate_json(options)
+        source = open_source(data, settings)
+        found = ingest(
+            source,
+            settings,
+            data=data,
             examples_dir=Path(examples.uri),
             scratch=self.scratch,
-            new_pipeline=self.beam_pipeline,
+            cache_dir=_optional_path(cache_dir),
+            for_each=self._on_beam,
         )
-        summary.write(examples.uri)
+        if cache_dir:
+            disown_if_changed(source.files(), Path(cache_dir))
         examples.split_names = artifact_utils.encode_split_names(list(SPLITS))
-        images = count(sum(map(summary.size, SPLITS)), "image")
-        return StepReport(
-            summary=f"{images} in {len(summary.counts[TRAIN])} classes, at {summary.shape}",
-            notes=[", ".join(f"{summary.size(split):,} {split}" for split in SPLITS)],
-            warnings=[f"Skipped {image.name}: {image.reason}" for image in summary.skipped],
-        )
+        return _report(found.summary, found.reused)
+
+    def _on_beam(self, work: Callable[[Chunk], None], chunks: Sequence[Chunk]) -> None:
+        with self.beam_pipeline() as pipeline:
+            _ = pipeline | beam.Create(chunks) | "EachChunk" >> beam.Map(_apply, work)
+
+
+def _apply(chunk: Chunk, work: Any) -> None:
+    """Beam cannot check the annotations of a partial function, so it is shown these."""
+    work(chunk)
+
+
+def _report(summary: DataSummary, reused: int) -> StepReport:
+    images = count(sum(map(summary.size, SPLITS)), "image")
+    sizes = ", ".join(f"{summary.size(split):,} {split}" for split in SPLITS)
+    notes = [f"From {summary.layout}: {sizes}"]
+    if summary.changes:  # A cached step says this again, so it names no run.
+        notes.append(f"Latest change to the data: {' '.join(summary.changes)}")
+    if reused:
+        notes.append(f"{count(reused, 'image')} needed no decoding.")
+    skipped = [f"Skipped {image.name}: {image.reason}" for image in summary.skipped]
+    return StepReport(
+        summary=f"{images} in {len(summary.counts[TRAIN])} classes, at {summary.shape}",
+        notes=notes,
+        warnings=summary.findings + skipped,
+    )
+
+
+def _optional_path(text: str | None) -> Path | None:
+    return Path(text) if text else None
 
 
 class ExampleGen(BaseBeamComponent):
-    """Reads labelled images into Examples with train, validation and test splits."""
+    """Reads labelled images into Examples with train, validation and test splits.
+
+    With `cache_dir`, it decodes only the files that are new, and reports what has changed.
+    """
 
     SPEC_CLASS = Spec
     EXECUTOR_SPEC = BeamExecutorSpec(Executor)

@@ -1,65 +1,150 @@
 """Decodes a chunk of images to the model's shape, and names each by its content."""
 
-import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
 import numpy as np
 import tensorflow as tf
 
-from pixelgate.components.example_gen.sources.item import Item
-from pixelgate.components.serving.decode import Decoder
+from pixelgate.components.example_gen.cache import ENTRY, DecodeCache, checksum, file_key
+from pixelgate.components.example_gen.sources.item import Place, read_places
+from pixelgate.components.example_gen.splits import hash_id
+from pixelgate.components.serving.decode import Decoder, to_rgb
+from pixelgate.components.serving.formats import GRAPH_MEGAPIXELS, UnreadableImageError, is_lossy
 from pixelgate.components.serving.isolate import answer_each, unreadable
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.serving.transcode import (
-    JPEG_SIGNATURE,
-    MAX_MEGAPIXELS,
-    UnreadableImageError,
+    open_image,
+    pixels_to_decode,
+    suits_graph,
     transcode,
 )
 
-_BATCH_BYTES = 32 << 20
+_BATCH_BYTES = 128 << 20
+"""Of files and their full-size pixels together."""
 
-Decoded = tuple[int, np.ndarray]
-"""An image's id and pixels."""
-
-
-def decode_items(items: Sequence[Item], shape: ImageShape) -> list[Decoded | UnreadableImageError]:
-    results: dict[int, Decoded | UnreadableImageError] = {}
-    pending: dict[int, bytes] = {}
-    pending_bytes = 0
-    for index, item in enumerate(items):
-        try:
-            pending[index] = transcode(item.read())
-            pending_bytes += len(pending[index])
-        except UnreadableImageError as error:
-            results[index] = error
-        if pending_bytes > _BATCH_BYTES or index == len(items) - 1:
-            answers = answer_each(partial(_decode_batch, shape), list(pending.values()))
-            results.update(zip(pending, answers, strict=True))
-            pending, pending_bytes = {}, 0
-    return [results[index] for index in range(len(items))]
+Batch = dict[int, bytes]
+"""Files or bare pixels, by row."""
 
 
-def _decode_batch(shape: ImageShape, files: Sequence[bytes]) -> list[Decoded]:
+class DecodedChunk:
+    def __init__(self, places: Sequence[Place], shape: ImageShape, cache: DecodeCache | None):
+        self._shape, self._cache = shape, cache
+        self.pixels = np.zeros((len(places), *shape), np.uint8)
+        self.ids = [0] * len(places)
+        self.keys = [b""] * len(places)
+        """A hash of each file as it was read. Bare pixels have none."""
+        self.problems: dict[int, str] = {}
+        self.reused = 0
+        for stored_shape, batch in self._batches(places):
+            if stored_shape:
+                self._fit_pixels(batch, stored_shape)
+            else:
+                self._decode_files(batch)
+
+    def blank_rows(self) -> list[int]:
+        flat, step = self.pixels.reshape(len(self.ids), -1), self._shape.channels
+        rows = np.flatnonzero((flat[:, step:] == flat[:, :-step]).all(1)).tolist()
+        return [row for row in rows if row not in self.problems]
+
+    def cache_entries(self) -> np.ndarray:
+        """A row that failed gets no key, so that it is tried again."""
+        rows = enumerate(zip(self.keys, self.ids, self.pixels, strict=True))
+        return np.array(
+            [
+                (b"" if row in self.problems else key, image_id, checksum(image_id, pixels.data))
+                for row, (key, image_id, pixels) in rows
+            ],
+            ENTRY,
+        )
+
+    def _batches(self, places: Sequence[Place]) -> Iterator[tuple[tuple[int, ...] | None, Batch]]:
+        """What is left to decode, in batches that are of one kind and fit in memory."""
+        batch: Batch = {}
+        stored_shape, size = None, 0
+        for row, (place, data) in enumerate(zip(places, read_places(places), strict=True)):
+            try:
+                if isinstance(data, UnreadableImageError):
+                    raise data
+                if not place.shape and self._reuse(row, data):
+                    continue
+                needed = 16 * len(data) if place.shape else len(data) + 4 * pixels_to_decode(data)
+            except UnreadableImageError as error:
+                self.problems[row] = str(error)
+                continue
+            if batch and (place.shape != stored_shape or size + needed > _BATCH_BYTES):
+                yield stored_shape, batch
+                batch, size = {}, 0
+            batch[row], stored_shape, size = data, place.shape, size + needed
+        if batch:
+            yield stored_shape, batch
+
+    def _reuse(self, row: int, data: bytes) -> bool:
+        self.keys[row] = file_key(data)
+        if found := self._cache and self._cache.get(self.keys[row]):
+            self.ids[row] = found[0]
+            self.pixels[row] = np.frombuffer(found[1], np.uint8).reshape(self._shape)
+            self.reused += 1
+        return bool(found)
+
+    def _fit_pixels(self, batch: Batch, stored_shape: tuple[int, ...]) -> None:
+        stored = np.frombuffer(b"".join(batch.values()), np.uint8).reshape(-1, *stored_shape)
+        with tf.device("CPU"):
+            fingerprints = tf.fingerprint(to_rgb(stored)).numpy()
+            if stored_shape != self._shape:
+                stored = Decoder(self._shape, GRAPH_MEGAPIXELS).from_pixels(tf.constant(stored))
+        self.pixels[list(batch)] = stored
+        for row, fingerprint in zip(batch, fingerprints.view("V8").ravel().tolist(), strict=True):
+            self.ids[row] = hash_id(fingerprint)
+
+    def _decode_files(self, batch: Batch) -> None:
+        foreign = [row for row, data in batch.items() if not suits_graph(data)]
+        with ThreadPoolExecutor() as pool:
+            futures = {row: pool.submit(transcode, batch[row]) for row in foreign}
+        files = dict(batch)
+        for row, future in futures.items():
+            try:
+                files[row] = future.result()
+            except UnreadableImageError as error:
+                self.problems[row] = str(error)
+                del files[row]
+        answers = answer_each(partial(_decode_batch, self._shape), list(files.values()))
+        for row, answer in zip(files, answers, strict=True):
+            if isinstance(answer, UnreadableImageError):
+                self.problems[row] = _reason(files[row], answer)
+                continue
+            self.pixels[row], fingerprint = answer
+            # Lossy decoders differ in rounding, so such a file goes by its bytes.
+            self.ids[row] = (
+                int.from_bytes(self.keys[row][:8], "big", signed=True)
+                if is_lossy(batch[row])
+                else hash_id(fingerprint)
+            )
+
+
+def _decode_batch(shape: ImageShape, files: Sequence[bytes]) -> list[tuple[np.ndarray, bytes]]:
+    """Takes the route that the exported model would, and traces only the routes that it takes."""
+    decoder = Decoder(shape, GRAPH_MEGAPIXELS)
     try:
-        pixels, fingerprints = _graph(shape)(tf.constant(files))
+        with tf.device("CPU"):
+            tensor = tf.constant(files)
+            route = decoder.decode_plain if decoder.all_plain(tensor) else decoder.decode_any
+            pixels, fingerprints = _graph(decoder, route.__name__)(tensor)
     except tf.errors.InvalidArgumentError as error:
         raise unreadable(error.message) from None
-    # JPEG decoders differ in rounding, so a JPEG goes by its bytes and the rest by their pixels.
-    contents = [
-        file if file.startswith(JPEG_SIGNATURE) else fingerprint.tobytes()
-        for file, fingerprint in zip(files, fingerprints.numpy(), strict=True)
-    ]
-    return list(zip(map(_image_id, contents), pixels.numpy(), strict=True))
+    return list(zip(pixels.numpy(), fingerprints.numpy().view("V8").ravel().tolist(), strict=True))
 
 
-def _image_id(content: bytes) -> int:
-    return int.from_bytes(hashlib.sha256(content).digest()[:8], "big", signed=True)
+def _reason(file: bytes, error: UnreadableImageError) -> str:
+    """The graph knows only its own limit, and nothing of the one that ingest states."""
+    try:
+        open_image(file)
+    except UnreadableImageError as clearer:
+        return str(clearer if "megapixels" in str(clearer) else error)
+    return str(error)
 
 
 @cache
-def _graph(shape: ImageShape) -> Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]:
-    decoder = Decoder(shape, MAX_MEGAPIXELS)
-
-    return tf.function(decoder.decode, [tf.TensorSpec([None], tf.string)], autograph=False)
+def _graph(decoder: Decoder, route: str) -> Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]]:
+    return tf.function(getattr(decoder, route), [tf.TensorSpec([None], tf.string)], autograph=False)

@@ -1,123 +1,162 @@
-"""The two passes over the images, both on Beam: decode them, then write them to their splits."""
+"""From a source to Examples: list the images, decode them, split them, and write them."""
 
-import pickle
-from collections import Counter
+import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
-import apache_beam as beam
-import numpy as np
-import tensorflow as tf
-
-from pixelgate.components.common import examples
 from pixelgate.components.common.digests import digest
-from pixelgate.components.common.examples import SPLITS, TEST, DataSummary, SkippedImage
-from pixelgate.components.common.progress import advance
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.examples import SPLITS, DataSummary, SkippedImage
 from pixelgate.components.example_gen import checks
-from pixelgate.components.example_gen.decoding import decode_items
+from pixelgate.components.example_gen.cache import DecodeCache
+from pixelgate.components.example_gen.changes import changes_since_last_run
+from pixelgate.components.example_gen.chunks import (
+    Chunk,
+    Outcome,
+    decode_chunk,
+    make_chunks,
+    write_chunk,
+)
+from pixelgate.components.example_gen.findings import Images, examine
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.shape import choose_shape
-from pixelgate.components.example_gen.sources import open_source
-from pixelgate.components.example_gen.sources.item import Item
-from pixelgate.components.example_gen.splits import Member, assign_splits
-from pixelgate.components.serving.model_info import ImageShape
-from pixelgate.components.serving.transcode import UnreadableImageError, transcode
+from pixelgate.components.example_gen.sources.item import Item, Source
+from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys
 
-_CHUNK_BYTES = 16 << 20
-_CHUNK_IMAGES = 4096
+ForEach = Callable[[Callable[[Chunk], None], Sequence[Chunk]], None]
+"""Calls a function on every chunk, in any order and in any process."""
 
 
-class Chunk(NamedTuple):
-    """A unit of work. Its bulk is in files, since Beam copies each element into its job graph."""
+def in_turn(work: Callable[[Chunk], None], chunks: Sequence[Chunk]) -> None:
+    for chunk in chunks:
+        work(chunk)
 
-    folder: Path
-    start: int
-    stop: int
 
-    def save(self, key: str, value: object) -> None:
-        (self.folder / f"{self.start}.{key}").write_bytes(pickle.dumps(value))
-
-    def load(self, key: str) -> list:
-        return pickle.loads((self.folder / f"{self.start}.{key}").read_bytes())
+@dataclass
+class Survey:
+    summary: DataSummary
+    fault: str | None
+    """Why a run cannot go on with this data."""
+    reused: int
+    """How many images were not decoded again."""
+    chunks: list[Chunk]
+    positions: list[int]
+    """Where each of `images` stands among all that were listed."""
+    images: Images
 
 
 def ingest(
-    data: str,
+    source: Source,
     options: ImageOptions,
     *,
+    data: str,
     examples_dir: Path,
     scratch: Path,
-    new_pipeline: Callable[[], beam.Pipeline],
-) -> DataSummary:
-    items = list(open_source(data).items(scratch))
-    checks.require_classes(data, items)
-    shape = choose_shape(items, options)
-    chunks = _chunks(items, shape, scratch)
-    with new_pipeline() as pipeline:
-        _ = pipeline | beam.Create(chunks) | "Decode" >> beam.Map(_decode, shape, len(items))
+    cache_dir: Path | None = None,
+    for_each: ForEach = in_turn,
+) -> Survey:
+    found = survey(source, options, data, scratch, cache_dir, for_each, keep_pixels=True)
+    if found.fault:
+        raise InputError(found.fault)
+    _hand_out_rows(found)
+    for_each(partial(write_chunk, examples_dir=examples_dir), found.chunks)
+    if cache_dir:
+        found.summary.changes = changes_since_last_run(found.images, cache_dir)
+    found.summary.write(examples_dir)
+    return found
 
-    outcomes = list(zip(items, (o for chunk in chunks for o in chunk.load("ids")), strict=True))
-    skipped = [SkippedImage(name=item.name, reason=o) for item, o in outcomes if isinstance(o, str)]
-    members = [Member(o, item.label, item.split) for item, o in outcomes if isinstance(o, int)]
-    checks.require_readable(data, items, members, skipped, options)
-    splits = assign_splits(members, options)
-    placed = sorted((split, m.label, m.key) for m, split in zip(members, splits, strict=True))
-    counts: dict[str, dict[str, int]] = {split: {} for split in SPLITS}
-    for (split, label), number in Counter(place[:2] for place in placed).items():
-        counts[split][label] = number
-    checks.require_splits(data, counts)
 
-    remaining = iter(splits)
-    for chunk in chunks:
-        chunk.save("splits", [isinstance(o, int) and next(remaining) for o in chunk.load("ids")])
-    with new_pipeline() as pipeline:
-        _ = pipeline | beam.Create(chunks) | "Write" >> beam.Map(_write, examples_dir)
-    return DataSummary(
-        fingerprint=digest(shape, placed), shape=shape, counts=counts, skipped=skipped
+def survey(
+    source: Source,
+    options: ImageOptions,
+    data: str,
+    scratch: Path,
+    cache_dir: Path | None = None,
+    for_each: ForEach = in_turn,
+    keep_pixels: bool = False,
+) -> Survey:
+    """Decodes and splits the images, and says what is wrong with them."""
+    listing = source.read(scratch)
+    items = listing.items
+    labels = list(map(cache(_class_name), (item.label for item in items)))
+    checks.require_classes(data, items, labels)
+    places = [item.place for item in items]
+    shape = choose_shape(places, options)
+    chunks = make_chunks(places, shape, scratch)
+    decoded = DecodeCache(cache_dir, shape, options.cache_mb << 20) if cache_dir else None
+    for_each(partial(decode_chunk, cache=decoded, keep_pixels=keep_pixels), chunks)
+
+    outcomes: dict[int, Outcome] = {chunk.start: chunk.load("outcome") for chunk in chunks}
+    if decoded:
+        decoded.keep_only(outcome.pack for outcome in outcomes.values())
+    problems = {at + row: why for at, o in outcomes.items() for row, why in o.problems.items()}
+    blank = [_text(items[at + row].name) for at, o in outcomes.items() for row in o.blank]
+    ids = [image_id for outcome in outcomes.values() for image_id in outcome.ids]
+    positions = [position for position in range(len(items)) if position not in problems]
+    images = _split(
+        [items[at] for at in positions],
+        [labels[at] for at in positions],
+        [ids[at] for at in positions],
+        options,
     )
 
-
-def _chunks(items: Sequence[Item], shape: ImageShape, folder: Path) -> list[Chunk]:
-    size = int(np.clip(_CHUNK_BYTES // shape.size, 1, _CHUNK_IMAGES))
-    starts = range(0, len(items), size)
-    chunks = [Chunk(folder, start, min(start + size, len(items))) for start in starts]
-    for chunk in chunks:
-        chunk.save("items", items[chunk.start : chunk.stop])
-    return chunks
-
-
-def _decode(chunk: Chunk, shape: ImageShape, total: int) -> None:
-    """Saves each image's pixels and id or, in place of the id, why it cannot be read."""
-    results = decode_items(chunk.load("items"), shape)
-    rows = [
-        (str(result), b"")
-        if isinstance(result, UnreadableImageError)
-        else (result[0], result[1].tobytes())
-        for result in results
-    ]
-    chunk.save("ids", [row[0] for row in rows])
-    chunk.save("pixels", [row[1] for row in rows])
-    advance("Reading images", chunk.stop, total)
+    placed = _ids_by_split_and_class(images)
+    counts = {split: {label: len(ids) for label, ids in placed[split].items()} for split in SPLITS}
+    skipped = {_text(items[position].name): problems[position] for position in sorted(problems)}
+    findings, flagged = examine(images, counts, blank)
+    summary = DataSummary(
+        fingerprint=digest(shape, placed),
+        shape=shape,
+        counts=counts,
+        layout=_text(listing.layout),
+        skipped=[SkippedImage(name=name, reason=_text(why)) for name, why in skipped.items()],
+        findings=[*map(_text, listing.findings), *findings],
+        flagged=flagged,
+    )
+    fault = checks.find_fault(data, summary, labels, options)
+    reused = sum(outcome.reused for outcome in outcomes.values())
+    return Survey(summary, fault, reused, chunks, positions, images)
 
 
-def _write(chunk: Chunk, examples_dir: Path) -> None:
-    with ExitStack() as stack:
-        writers = {}
+def _split(items: list[Item], labels: list[str], ids: list[int], options: ImageOptions) -> Images:
+    groups = [item.group for item in items]
+    members = map(Member, group_keys(ids, groups), labels, (item.split for item in items), ids)
+    splits = assign_splits(list(members), options)
+    return Images([_text(item.name) for item in items], labels, ids, splits, groups)
+
+
+def _ids_by_split_and_class(images: Images) -> dict[str, dict[str, list[int]]]:
+    placed: dict[str, dict[str, list[int]]] = {split: defaultdict(list) for split in SPLITS}
+    for split, label, image_id in zip(images.splits, images.labels, images.ids, strict=True):
+        placed[split][label].append(image_id)
+    return {
+        split: {label: sorted(classes[label]) for label in sorted(classes)}
+        for split, classes in placed.items()
+    }
+
+
+def _hand_out_rows(found: Survey) -> None:
+    images, first = found.images, 0
+    for chunk in found.chunks:
+        last = bisect_left(found.positions, chunk.stop)
+        rows: dict[str, list[tuple]] = {split: [] for split in SPLITS}
+        columns = found.positions, images.ids, images.names, images.labels, images.splits
+        for at, image_id, name, label, split in zip(*(c[first:last] for c in columns), strict=True):
+            rows[split].append((at - chunk.start, image_id, name.encode(), label.encode()))
         for split in SPLITS:
-            path = examples.split_dir(examples_dir, split) / f"data-{chunk.start:09d}.tfrecord"
-            path.parent.mkdir(exist_ok=True)
-            writers[split] = stack.enter_context(tf.io.TFRecordWriter(str(path)))
-        columns = map(chunk.load, ["items", "ids", "pixels", "splits"])
-        for item, image_id, pixels, split in zip(*columns, strict=True):
-            if not split:
-                continue
-            features = {
-                examples.NAME: item.name.encode(errors="replace"),
-                examples.LABEL: item.label.encode(),
-                examples.PIXELS: pixels,
-            }
-            if split == TEST:
-                features[examples.ENCODED] = transcode(item.read())
-            writers[split].write(examples.serialize(image_id, features))
+            chunk.save(split, rows[split])
+        first = last
+
+
+def _class_name(label: str) -> str:
+    """macOS spells an accent as two characters where other systems use one."""
+    return unicodedata.normalize("NFC", _text(label))
+
+
+def _text(name: str) -> str:
+    """A file's name need not be valid text."""
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()

@@ -21,6 +21,17 @@ class ImageOptions(Options):
     """The most images that `validation_share` takes."""
     max_skipped_share: float = Field(0.02, ge=0, le=1)
     """The run stops if more than this share of the images cannot be read."""
+    image_column: str | None = None
+    """The column of a labels file that names the images. Automatic: found by name or content."""
+    label_column: str | None = None
+    """The column that holds the class. Automatic: `label`, `class` and the like."""
+    split_column: str | None = None
+    """The column that says train, validation or test. Automatic: found by name or content."""
+    group_column: str | None = None
+    """The column whose equal values keep images in one split. Automatic: `group`, `patient_id`
+    and the like."""
+    cache_mb: int = Field(20_480, ge=0)
+    """The most decoded pixels kept on disk, so that the next run need not decode them again."""
 
     @field_validator("size", mode="before")
     @classmethod

@@ -5,10 +5,10 @@ from contextlib import suppress
 from statistics import median_high
 
 import numpy as np
-from PIL import ImageOps
+from PIL import Image, ImageChops, ImageOps
 
 from pixelgate.components.example_gen.options import ImageOptions
-from pixelgate.components.example_gen.sources.item import Item
+from pixelgate.components.example_gen.sources.item import Place, read_places
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.serving.transcode import UnreadableImageError, open_image
 
@@ -20,19 +20,35 @@ _PHOTO_SIZE = (224, 224)
 _GREY_TOLERANCE = 4
 
 
-def choose_shape(items: Sequence[Item], options: ImageOptions) -> ImageShape:
+def choose_shape(places: Sequence[Place], options: ImageOptions) -> ImageShape:
     sizes, coloured = [], False
-    for item in items[:: max(1, len(items) // _SAMPLE)]:
-        with suppress(UnreadableImageError, OSError, ValueError, SyntaxError):  # Reported later.
-            image = open_image(item.read())
+    sample = places[:: max(1, len(places) // _SAMPLE)]
+    for place, data in zip(sample, read_places(sample), strict=True):
+        with suppress(Exception):  # Whatever is wrong with an image, decoding reports it.
+            image = _open(place, data)
             small = image.width * image.height <= _LARGEST_KEPT_AREA
             sizes.append(ImageOps.exif_transpose(image).size if small else image.size)
-            if not coloured and options.channels is None:
-                image.draft("RGB", _PHOTO_SIZE)
-                rgb = np.asarray(image.convert("RGB"))
-                coloured = bool(np.ptp(rgb, axis=-1).max() > _GREY_TOLERANCE)
+            coloured = coloured or (options.channels is None and _has_colour(image))
     width, height = options.size or _usual_size(sizes)
     return ImageShape(height, width, options.channels or (3 if coloured else 1))
+
+
+def _open(place: Place, data: bytes | UnreadableImageError) -> Image.Image:
+    if isinstance(data, UnreadableImageError):
+        raise data
+    if not place.shape:
+        return open_image(data)
+    height, width, channels = place.shape
+    return Image.frombytes(("L", "LA", "RGB", "RGBA")[channels - 1], (width, height), data)
+
+
+def _has_colour(image: Image.Image) -> bool:
+    if Image.getmodebase(image.mode) == "L":
+        return False
+    image.draft("RGB", _PHOTO_SIZE)
+    red, green, blue = image.convert("RGB").split()
+    differences = [ImageChops.difference(green, other) for other in (red, blue)]
+    return any(np.asarray(difference).max() > _GREY_TOLERANCE for difference in differences)
 
 
 def _usual_size(sizes: Sequence[tuple[int, int]]) -> tuple[int, int]:

@@ -1,7 +1,9 @@
 """Assigns images to splits by content, so that they stay put as data grows or is relabelled."""
 
-from collections import defaultdict
+import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from pixelgate.components.example_gen.options import ImageOptions
@@ -15,11 +17,41 @@ class Member(NamedTuple):
     """A uniform, signed 64-bit hash. Members that share it land on one side."""
     label: str
     given_split: str | None
+    image: int = 0
+    """Tells apart the images of a group."""
+
+
+def hash_id(content: bytes) -> int:
+    return int.from_bytes(hashlib.sha256(content).digest()[:8], "big", signed=True)
+
+
+def group_keys(ids: Sequence[int], groups: Sequence[str]) -> list[int]:
+    """A key for each image, shared within a group, and by groups that have an image in common."""
+    parents: dict[int, int] = {}
+
+    def root(key: int) -> int:
+        while (parent := parents.get(key, key)) != key:
+            parents[key] = parents.get(parent, parent)
+            key = parent
+        return key
+
+    first_group: dict[int, int] = {}
+    for image, group in zip(ids, groups, strict=True):
+        if group:
+            key = hash_id(group.encode(errors="replace"))
+            lower, higher = sorted([root(key), root(first_group.setdefault(image, key))])
+            parents[higher] = lower
+    return [root(first_group[image]) if image in first_group else image for image in ids]
 
 
 def assign_splits(members: Sequence[Member], options: ImageOptions) -> list[str]:
     """Keeps the splits that the user gave, and carves the missing ones from the rest."""
     given = [member.given_split for member in members]
+    if len(set(given)) == 1:  # All in one split is no split.
+        given = [None] * len(members)
+    elif None in given:
+        known = dict(sorted((m.key, m.given_split) for m in members if m.given_split))
+        given = [member.given_split or known.get(member.key) for member in members]
     if TEST not in given:
         given = [TEST if split == VALIDATION else split for split in given]
     shares = {TEST: options.test_share, VALIDATION: options.validation_share}
@@ -50,18 +82,34 @@ def _by_position(keys: set[int], shares: dict[str, float], max_validation: int) 
 
 
 def _top_up(chosen: dict[int, str], members: Sequence[Member], splits: Sequence[str]) -> None:
-    """Gives a small class its minimum in each of `splits`, and always something to train on."""
-    keys_by_class = defaultdict(set)
-    for member in members:
-        keys_by_class[member.label].add(member.key)
-    for class_keys in sorted(map(sorted, keys_by_class.values())):
-        held = {
-            split: [key for key in class_keys if chosen[key] == split]
-            for split in (TRAIN, VALIDATION, TEST)
-        }
-        if not held[TRAIN]:
-            held[TRAIN].append((held[VALIDATION] or held[TEST]).pop())
-        for split in splits:
-            while len(held[split]) < _MINIMUM_PER_CLASS[split] and len(held[TRAIN]) > 1:
-                held[split].append(held[TRAIN].pop(0 if split == TEST else -1))
-        chosen.update({key: split for split, keys in held.items() for key in keys})
+    """Gives every class something to train on, and a small one its minimum in each of `splits`."""
+    images = {(member.key, member.label, member.image) for member in members}
+    held = Counter((label, chosen[key]) for key, label, _ in images)
+    wanted = {TRAIN: 1} | {split: _MINIMUM_PER_CLASS[split] for split in splits}
+    short = {label for label, _ in held for s in wanted if held[label, s] < wanted[s]}
+    if not short:
+        return
+    labels_of, keys_of = defaultdict(list), defaultdict(set)
+    for key, label, _ in images:
+        labels_of[key].append(label)
+        keys_of[label].add(key)
+
+    def move(key: int, split: str) -> None:
+        held.subtract((label, chosen[key]) for label in labels_of[key])
+        held.update((label, split) for label in labels_of[key])
+        chosen[key] = split
+
+    def can_be_spared(key: int) -> bool:
+        sizes = Counter(labels_of[key]).items()
+        return chosen[key] == TRAIN and all(size < held[label, TRAIN] for label, size in sizes)
+
+    classes = sorted((sorted(keys_of[label]), label) for label in short)
+    for keys, label in classes:
+        if not held[label, TRAIN]:
+            move(keys[-1], TRAIN)
+    for (keys, label), split in product(classes, splits):
+        for key in keys if split == TEST else reversed(keys):
+            if held[label, split] < wanted[split] and can_be_spared(key):
+                move(key, split)
+        if split == TEST and not held[label, TEST] and held[label, VALIDATION]:
+            move(next(key for key in keys if chosen[key] == VALIDATION), TEST)

@@ -4,14 +4,19 @@ import struct
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import tensorflow as tf
 
-from pixelgate.components.serving import exif, memory
+from pixelgate.components.serving import exif, memory, palettes
+from pixelgate.components.serving.formats import GRAPH_MEGAPIXELS
 from pixelgate.components.serving.model_info import ImageShape
 
 _JPEG_RATIOS = (1, 2, 4, 8)
 _LUMA = (0.299, 0.587, 0.114)
 _SIGNATURES = (b"\xff\xd8", b"\x89P", b"GI", b"BM")
+_ANY = -1
+
+_decode_jpeg_or_png = partial(tf.io.decode_jpeg, channels=3, dct_method="INTEGER_ACCURATE")
 
 Stored = tuple[tf.Tensor, tf.Tensor]
 """RGB pixels as the file stores them, and their EXIF orientation."""
@@ -24,47 +29,40 @@ class Decoder:
 
     def decode(self, files: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Image files, string [N], to uint8 [N, *shape], and a hash of each one's stored pixels."""
-        rgb = tf.TensorSpec([self.shape.height, self.shape.width, 3], tf.uint8)
+        with tf.device("CPU"):
+            plain, general = partial(self.decode_plain, files), partial(self.decode_any, files)
+            return tf.cond(self.all_plain(files), plain, general)
 
-        def decode_plain() -> tuple[tf.Tensor, tf.Tensor]:
-            images = tf.map_fn(
-                partial(tf.io.decode_png, channels=3), files, fn_output_signature=rgb
-            )
-            return images, tf.fingerprint(images)
+    def all_plain(self, files: tf.Tensor) -> tf.Tensor:
+        """Whether every file is an opaque PNG or JPEG of the model's size, without metadata.
 
+        Choosing a route for each tiny image costs several times more than decoding it.
+        """
+        patterns = _plain_headers(self.shape)
+        header = tf.io.decode_raw(files, tf.uint8, fixed_length=patterns.shape[1])
+        agrees = tf.equal(tf.cast(header, tf.int32)[:, None], patterns) | (patterns == _ANY)
+        return tf.reduce_all(tf.reduce_any(tf.reduce_all(agrees, 2), 1)) & (tf.size(files) > 0)
+
+    def decode_plain(self, files: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        images = tf.map_fn(_decode_jpeg_or_png, files, fn_output_signature=self._rgb)
+        return self._reduce_channels(images), tf.fingerprint(images)
+
+    def decode_any(self, files: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         def decode_one(file: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             stored, orientation = self._open(file)
             return self._fit(stored, orientation), tf.fingerprint(stored[None])[0]
 
-        def decode_any() -> tuple[tf.Tensor, tf.Tensor]:
-            return tf.map_fn(
-                decode_one, files, fn_output_signature=(rgb, tf.TensorSpec([8], tf.uint8))
-            )
-
-        with tf.device("CPU"):
-            images, fingerprints = tf.cond(self._all_plain(files), decode_plain, decode_any)
-            return self._reduce_channels(images), fingerprints
+        outputs = self._rgb, tf.TensorSpec([8], tf.uint8)
+        images, fingerprints = tf.map_fn(decode_one, files, fn_output_signature=outputs)
+        return self._reduce_channels(images), fingerprints
 
     def from_pixels(self, images: tf.Tensor) -> tf.Tensor:
         """uint8 [N, H, W, C], of any size and 1 to 4 channels, to uint8 [N, *shape]."""
-        channels = tf.shape(images)[-1]
-        tf.debugging.Assert((channels >= 1) & (channels <= 4), ["pixels need 1 to 4 channels"])
-        opaque = tf.cond(channels % 2 == 0, lambda: _on_white(images), lambda: images)
-        rgb = tf.broadcast_to(opaque, tf.concat([tf.shape(opaque)[:-1], [3]], 0))
-        rgb = tf.ensure_shape(rgb, [None, None, None, 3])
-        return self._reduce_channels(_resize(rgb, self.shape[:2]))
+        return self._reduce_channels(_resize(to_rgb(images), self.shape[:2]))
 
-    def _all_plain(self, files: tf.Tensor) -> tf.Tensor:
-        """Whether every file is an opaque PNG of the model's size, without metadata.
-
-        Choosing a route for each tiny image costs several times more than decoding it.
-        """
-        size = struct.pack(">II", self.shape.width, self.shape.height)
-        header = tf.strings.substr(files, 0, 41) + b"\0" * 41
-        plain = tf.equal(tf.strings.substr(header, 12, 12), b"IHDR" + size)
-        plain &= tf.equal(tf.strings.substr(header, 37, 4), b"IDAT")
-        grey_or_rgb = tf.equal(tf.strings.substr(header, 25, 1)[:, None], [b"\0", b"\2"])
-        return tf.reduce_all(plain & tf.reduce_any(grey_or_rgb, 1)) & (tf.size(files) > 0)
+    @property
+    def _rgb(self) -> tf.TensorSpec:
+        return tf.TensorSpec([self.shape.height, self.shape.width, 3], tf.uint8)
 
     def _open(self, file: tf.Tensor) -> Stored:
         matches = tf.equal(tf.strings.substr(file, 0, 2), _SIGNATURES)
@@ -78,7 +76,7 @@ class Decoder:
         size = self.shape[:2]
 
         def resize_and_turn() -> tf.Tensor:
-            stored_size = tf.where(exif.swaps_sides(orientation), size[::-1], size)
+            stored_size = tf.where(exif.swaps_sides(orientation), [size[1], size[0]], size)
             return exif.turn_upright(_resize(image, stored_size), orientation)
 
         ready = tf.reduce_all(tf.shape(image)[:2] == size) & (orientation == exif.UPRIGHT)
@@ -95,12 +93,12 @@ class Decoder:
         # libjpeg can scale while it decodes: take the smallest scale that covers the model's size.
         size = tf.image.extract_jpeg_shape(file)[:2]
         covers = tf.reduce_min(size) >= [max(self.shape[:2]) * ratio for ratio in _JPEG_RATIOS[1:]]
+        covers |= (_area(size) > GRAPH_MEGAPIXELS * 1e6) & [True, False, False]
         choice = tf.reduce_sum(tf.cast(covers, tf.int32))
         counted = memory.jpeg_counted_size(file, size, choice > 0, self.max_megapixels)
         file = self._within_limit(file, counted)
-        decode = partial(tf.io.decode_jpeg, file, channels=3, dct_method="INTEGER_ACCURATE")
-        image = tf.switch_case(choice, [partial(decode, ratio=ratio) for ratio in _JPEG_RATIOS])
-        return image, exif.read_orientation(file, exif.JPEG_MARKER)
+        scales = [partial(_decode_jpeg_or_png, file, ratio=ratio) for ratio in _JPEG_RATIOS]
+        return tf.switch_case(choice, scales), exif.read_orientation(file, exif.JPEG_MARKER)
 
     def _png(self, file: tf.Tensor) -> Stored:
         file = self._within_limit(file, _pair(file, 16, tf.int32, little_endian=False))
@@ -112,23 +110,51 @@ class Decoder:
         return image, exif.read_orientation(file, exif.PNG_MARKER)
 
     def _gif(self, file: tf.Tensor) -> Stored:
-        return self._first_frame(self._within_limit(file, _pair(file, 6, tf.uint16)))
-
-    def _bmp(self, file: tf.Tensor) -> Stored:
-        return self._first_frame(self._within_limit(file, _pair(file, 18, tf.int32)))
-
-    @staticmethod
-    def _first_frame(file: tf.Tensor) -> Stored:
+        file = self._within_limit(file, _pair(file, 6, tf.uint16))
+        file, frame_size = palettes.gif_on_white(file)
+        file = self._within_limit(file, frame_size)
         image = tf.raw_ops.DecodeImage(contents=file, channels=3, expand_animations=False)
         return tf.ensure_shape(image, [None, None, 3]), tf.constant(exif.UPRIGHT)
 
+    def _bmp(self, file: tf.Tensor) -> Stored:
+        file = self._within_limit(file, _pair(file, 18, tf.int32))
+        return _on_white(palettes.decode_bmp(file)), tf.constant(exif.UPRIGHT)
+
     def _within_limit(self, file: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
         """`file`, available only once the size in its header has passed the check."""
-        pixels = tf.abs(tf.reduce_prod(tf.cast(size, tf.float32)))
         message = f"the image is larger than {self.max_megapixels:g} megapixels"
-        check = tf.raw_ops.Assert(condition=pixels <= self.max_megapixels * 1e6, data=[message])
+        fits = _area(size) <= self.max_megapixels * 1e6
+        check = tf.raw_ops.Assert(condition=fits, data=[message])
         with tf.control_dependencies([check]):
             return tf.identity(file)
+
+
+def to_rgb(images: tf.Tensor) -> tf.Tensor:
+    """uint8 [N, H, W, C], with 1 to 4 channels, as the decoder would read them from PNG files."""
+    channels = tf.shape(images)[-1]
+    tf.debugging.Assert((channels >= 1) & (channels <= 4), ["pixels need 1 to 4 channels"])
+    opaque = tf.cond(channels % 2 == 0, lambda: _on_white(images), lambda: images)
+    rgb = tf.broadcast_to(opaque, tf.concat([tf.shape(opaque)[:-1], [3]], 0))
+    return tf.ensure_shape(rgb, [None, None, None, 3])
+
+
+def _plain_headers(shape: ImageShape) -> np.ndarray:
+    """How libpng and libjpeg begin a file of this size, a row for each variant."""
+
+    def anything(length: int) -> list[int]:
+        return [_ANY] * length
+
+    png = [*b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", *struct.pack(">II", shape.width, shape.height), _ANY]
+    rows = [[*png, grey_or_rgb, *anything(11), *b"IDAT"] for grey_or_rgb in (0, 2)]
+    jfif, table = [*b"\xff\xd8\xff\xe0\0\x10", *anything(14)], [*b"\xff\xdb\0\x43", *anything(65)]
+    frame = [*b"\xff\xc0\0", *anything(2), *struct.pack(">HH", shape.height, shape.width)]
+    rows += [jfif + table * tables + frame for tables in (1, 2)]
+    length = max(map(len, rows))
+    return np.array([row + anything(length - len(row)) for row in rows], np.int32)
+
+
+def _area(size: tf.Tensor) -> tf.Tensor:
+    return tf.abs(tf.reduce_prod(tf.cast(size, tf.float32)))
 
 
 def _pair(file: tf.Tensor, offset: int, dtype: tf.DType, little_endian: bool = True) -> tf.Tensor:

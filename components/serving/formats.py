@@ -4,6 +4,8 @@ import re
 
 MAX_FILE_BYTES = 200_000_000
 MAX_MEGAPIXELS = 250
+GRAPH_MEGAPIXELS = 64
+"""The most that the graph decodes by default. A larger image is scaled down on its way there."""
 TOO_MANY_BYTES = f"larger than {MAX_FILE_BYTES // 10**6} MB"
 
 JPEG_SIGNATURE = b"\xff\xd8"
@@ -38,6 +40,12 @@ def is_image(name: str, head: bytes) -> bool:
     if name.lower().endswith(_CAMERA_RAW_SUFFIXES):
         return False
     return named_as_image(name) or bool(_SIGNATURE.match(head))
+
+
+def is_lossy(data: bytes) -> bool:
+    if data[8:12] == b"WEBP":
+        return b"VP8L" not in data[:4096]
+    return data.startswith(JPEG_SIGNATURE) or data[4:8] == b"ftyp"
 
 
 def is_visible(name: str) -> bool:

@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from pixelgate.components.common.options import Options
+from pixelgate.components.serving.formats import GRAPH_MEGAPIXELS
 
 DEFAULT_NAME = "classifier"
 
@@ -10,6 +11,6 @@ TIMEOUT_SECONDS = 60
 
 
 class ExportOptions(Options):
-    max_megapixels: float = Field(64, gt=0)
+    max_megapixels: float = Field(GRAPH_MEGAPIXELS, gt=0)
     """The exported model refuses an image that would decode to more pixels than this. A large
     JPEG is scaled down as it is decoded, and may have four times as many unless progressive."""

@@ -9,16 +9,8 @@ import zipfile
 import pytest
 
 from pixelgate.components.serving.image_files import WORKDIR_MARKER, find_images, read_images
+from tests.example_gen.files import PNG, write
 from tests.support import digits, encode, write_folders
-
-PNG = encode(digits()[0][0])
-
-
-def write(root, files):
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content)
-    return root
 
 
 def names(root):

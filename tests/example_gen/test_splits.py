@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pixelgate.components.example_gen.options import ImageOptions
-from pixelgate.components.example_gen.splits import Member, assign_splits
+from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys
 
 OPTIONS = ImageOptions()
 seeds = st.integers(0, 2**32)
@@ -61,3 +61,23 @@ def test_given_splits_are_kept_and_a_lone_validation_serves_as_test():
     splits = assign_splits(train + held, OPTIONS)
     assert set(splits[:100]) == {"train", "validation"}
     assert set(splits[100:]) == {"test"}
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.sampled_from(["", *"abcdefgh"])), min_size=1))
+def test_groups_and_copies_share_a_key_in_whatever_order_they_come(rows):
+    keys = group_keys(*zip(*rows, strict=True))
+    assert keys[::-1] == group_keys(*zip(*rows[::-1], strict=True))
+    for (image, group), key in zip(rows, keys, strict=True):
+        related = [i == image or (g and g == group) for i, g in rows]
+        assert {k for k, is_related in zip(keys, related, strict=True) if is_related} == {key}
+
+
+@given(seeds, st.integers(2, 6))
+def test_groups_that_span_classes_leave_every_class_something_to_train_on(seed, groups):
+    keys = [member.key for member in members(seed, {"": groups})]
+    found = [Member(key, "common", None, image) for key in keys for image in range(4)]
+    found += [Member(keys[0], "rare", None, 9)]
+    splits = assign_splits(found, OPTIONS)
+    assert splits[-1] == "train"
+    assert "test" in splits
+    assert len({(m.key, split) for m, split in zip(found, splits, strict=True)}) == groups

@@ -3,29 +3,29 @@
 from pathlib import Path
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.example_gen.sources.digits import Digits
-from pixelgate.components.example_gen.sources.folders import ClassFolders
+from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.item import Source
-from pixelgate.components.example_gen.sources.npz import Npz
 
-_NAMED = {"digits": Digits}
+NAMES = ("digits", "mnist", "fashion-mnist", "cifar10", "svhn")
 
 
 def locate(data: str, base: Path = Path()) -> str:
     """An absolute path, or the name of a built-in data set. A path of that name comes first."""
     path = base / Path(data).expanduser()
-    return data if data in _NAMED and not path.exists() else str(path.absolute())
+    return data.lower() if data.lower() in NAMES and not path.exists() else str(path.absolute())
 
 
-def open_source(data: str) -> Source:
-    """Recognises the layout, and reads no image yet."""
-    if data in _NAMED:
-        return _NAMED[data]()
+def open_source(data: str, options: ImageOptions | None = None) -> Source:
+    """Recognises the kind of source, and reads nothing yet."""
+    from pixelgate.components.example_gen.sources import layout, named  # Late: NumPy is slow.
+
+    if data in NAMES:
+        return named.Digits() if data == "digits" else named.Download(data)
     path = Path(data)
-    if path.is_dir():
-        return ClassFolders(path)
-    if not path.exists():
-        raise InputError(f"There is no data at {path}: no such file or folder.")
-    if path.suffix.lower() == ".npz":
-        return Npz(path)
-    raise InputError(f"{path} is not a folder of class folders or an .npz file.")
+    try:
+        path.stat()
+    except FileNotFoundError:
+        raise InputError(f"There is no data at {path}: no such file or folder.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    return layout.recognise(path, options or ImageOptions())

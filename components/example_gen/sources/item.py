@@ -1,17 +1,36 @@
 """What every source boils down to: labelled ranges of bytes in files."""
 
+import math
 import os
+import re
+import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from pixelgate.components.example_gen.splits import TEST, TRAIN, VALIDATION
+from pixelgate.components.serving.formats import UnreadableImageError
 from pixelgate.components.serving.image_files import read_file
 
 SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validation"], "validation"),
-    **dict.fromkeys(["test", "testing"], "test"),
+    **dict.fromkeys(["train", "training"], TRAIN),
+    **dict.fromkeys(["val", "valid", "validate", "validation", "dev", "eval"], VALIDATION),
+    **dict.fromkeys(["test", "testing", "t10k"], TEST),
 }
+
+
+class Place(NamedTuple):
+    """Where an image's bytes are."""
+
+    path: str
+    span: tuple[int, int] | None = None
+    """Offset and length, where the file holds many images."""
+    shape: tuple[int, ...] | None = None
+    """Height, width and channels, where the bytes are bare pixels."""
+    problem: str = ""
+    """Why there is nothing to read."""
 
 
 class Item(NamedTuple):
@@ -19,32 +38,82 @@ class Item(NamedTuple):
     label: str
     split: str | None
     """As the user gave it."""
-    path: str
-    span: tuple[int, int] | None = None
-    """Offset and length, where the file holds many images."""
+    place: Place
+    group: str = ""
 
-    def read(self) -> bytes:
-        if self.span is None:
-            return read_file(self.path)
-        descriptor = os.open(self.path, os.O_RDONLY)
-        try:
-            return os.pread(descriptor, self.span[1], self.span[0])
-        finally:
-            os.close(descriptor)
+
+@dataclass
+class Listing:
+    layout: str
+    """How the source was understood, such as "class folders"."""
+    items: list[Item] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
 
 
 class Source(Protocol):
-    def fingerprint(self) -> str:
-        """Changes whenever an image, a label or a split does. Runs every time, so it is quick."""
+    def files(self) -> list[str]:
+        """Every file that the listing and its images depend on. Runs every time, so it is quick."""
 
-    def items(self, scratch: Path) -> Iterable[Item]:
+    def read(self, scratch: Path) -> Listing:
         """Images that are not files of their own get packed into files under `scratch`."""
 
 
-def pack(images: Iterable[tuple[str, str, str | None, bytes]], path: Path) -> Iterator[Item]:
-    """Writes (name, label, split, image file) into one file, where any Beam worker finds them."""
-    offset = 0
-    with path.open("wb") as file:
-        for name, label, split, data in images:
-            yield Item(name, label, split, file.name, (offset, file.write(data)))
-            offset += len(data)
+class Pack:
+    """Many images in one file, where any Beam worker finds them."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._path = str(scratch_file(scratch))
+        self._size = 0
+
+    def __enter__(self) -> "Pack":
+        self._file = Path(self._path).open("wb")
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._file.close()
+
+    def add(self, data: bytes) -> Place:
+        offset, self._size = self._size, self._size + self._file.write(data)
+        return Place(self._path, (offset, len(data)))
+
+    def add_pixels(self, data: bytes, shape: tuple[int, ...]) -> list[Place]:
+        start, self._size = self._size, self._size + self._file.write(data)
+        length = math.prod(shape)
+        return [Place(self._path, (at, length), shape) for at in range(start, self._size, length)]
+
+
+def scratch_file(scratch: Path) -> Path:
+    """A new name of our own making: no name from the data is ever written to."""
+    return scratch / uuid.uuid4().hex
+
+
+def read_places(places: Iterable[Place]) -> Iterator[bytes | UnreadableImageError]:
+    open_path = None
+    with ExitStack() as stack:
+        for path, span, _, problem in places:
+            if problem:
+                yield UnreadableImageError(problem)
+            elif span:
+                if path != open_path:
+                    stack.close()
+                    open_path, descriptor = path, os.open(path, os.O_RDONLY)
+                    stack.callback(os.close, descriptor)
+                yield os.pread(descriptor, span[1], span[0])
+            else:
+                try:
+                    yield read_file(path)
+                except UnreadableImageError as error:
+                    yield error
+
+
+def split_in(name: str) -> str | None:
+    """The split that a name such as `seg_train`, `Test Set` or `val2017.csv` speaks of."""
+    words = re.findall("t10k|[A-Z]?[a-z]+|[A-Z]+", name)
+    splits = {SPLIT_NAMES.get(word.lower()) for word in words} - {None}
+    return splits.pop() if len(splits) == 1 else None
+
+
+def split_of_file(name: str) -> str | None:
+    """From the file's own name or, failing that, from its folder's."""
+    folder, _, file = name.rpartition("/")
+    return split_in(file) or split_in(folder.rpartition("/")[2])

@@ -1,0 +1,82 @@
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.table import Table
+
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.progress import count
+from pixelgate.components.example_gen.sources import locate, open_source
+from pixelgate.pipeline.cli.app import JsonOption, SetOption, VerboseOption, app
+from pixelgate.pipeline.cli.session import Session
+from pixelgate.pipeline.cli.terminal import Terminal, printable
+from pixelgate.pipeline.config import Config
+
+if TYPE_CHECKING:
+    from pixelgate.components.common.examples import DataSummary
+
+
+@app.command(rich_help_panel="Train")
+def check(
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="The labelled images.")],
+    overrides: SetOption = None,
+    as_json: JsonOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Read the data as a run would, and say what is wrong with it."""
+    with Session(as_json, verbose) as session, tempfile.TemporaryDirectory() as scratch:
+        options, data = Config.load(None, overrides or []).images, locate(source)
+        opened = open_source(data, options)
+        session.load("pixelgate.components.example_gen.ingest")
+        from pixelgate.components.example_gen.ingest import survey
+
+        found = survey(opened, options, data, Path(scratch))
+        session.terminal.clear_activity()
+        if as_json:
+            session.print_json(_as_json(found.summary) | {"error": found.fault})
+        else:
+            _show(Terminal(session.stdout), found.summary)
+        if found.fault:
+            session.terminal.show_error(found.fault.splitlines()[0])
+            raise typer.Exit(InputError.exit_code)
+
+
+def _classes(summary: "DataSummary") -> list[str]:
+    return sorted(set().union(*summary.counts.values()), key=lambda c: (c.isdigit() * len(c), c))
+
+
+def _as_json(summary: "DataSummary") -> dict[str, object]:
+    return {
+        "images": sum(map(summary.size, summary.counts)),
+        "classes": _classes(summary),
+        "shape": summary.shape._asdict(),
+        **summary.model_dump(include={"layout", "counts", "findings", "skipped"}),
+        **summary.flagged,
+    }
+
+
+def _show(terminal: Terminal, summary: "DataSummary") -> None:
+    classes, splits = _classes(summary), list(summary.counts)
+    images = count(sum(map(summary.size, splits)), "image")
+    terminal.print(
+        (f"{images} in {count(len(classes), 'class', 'classes')}", "bold"),
+        f", from {summary.layout}, read at {summary.shape}\n",
+    )
+    table = Table("class", box=None, pad_edge=False, header_style="dim")
+    table.columns[0].overflow = "fold"
+    for split in splits:
+        table.add_column(split, justify="right")
+    for label in classes:
+        table.add_row(printable(label), *(f"{summary.counts[s].get(label, 0):,}" for s in splits))
+    table.add_row("all", *(f"{summary.size(split):,}" for split in splits), style="bold")
+    terminal.console.print(table)
+    terminal.print()
+    for finding in summary.findings:
+        terminal.print(("! ", "yellow"), finding)
+    for image in summary.skipped:
+        terminal.print(("! ", "yellow"), f"Skipped {image.name}: {image.reason}")
+    if any(len(found) > 1 for found in summary.flagged.values()):
+        terminal.print(("--json names every image concerned.", "dim"))
+    if not summary.findings and not summary.skipped:
+        terminal.print(("✓ ", "green"), "Nothing is wrong with it.")

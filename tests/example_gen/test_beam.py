@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from pixelgate import create_pipeline
+from pixelgate.components.common.examples import SPLITS, DataSummary, read_batches, split_files
+from pixelgate.components.common.preprocessing import Preprocessing
+from pixelgate.pipeline.launch import Launcher
+from pixelgate.pipeline.local import prepare
+from tests.support import quick_config, write_folders
+
+SEVERAL_PROCESSES = ("--direct_running_mode=multi_processing", "--direct_num_workers=2")
+
+
+def first_two_steps(data, workdir, beam_args):
+    # At this size the images make two chunks.
+    config = quick_config(data, workdir, "images.size=384")
+    config = config.model_copy(update={"beam_args": beam_args})
+    prepare(config)
+    launcher = Launcher(create_pipeline(config), "run")
+    examples = launcher.launch("ExampleGen").outputs["examples"].uri
+    graph = launcher.launch("Transform").outputs["transform_graph"].uri
+    summary, preprocess = DataSummary.read(examples), Preprocessing(graph, "standard")
+    keys = ["image/id", "image/name", "image/label", "image/pixels"]
+    files = [file for split in SPLITS for file in split_files(examples, split)]
+    batches = list(read_batches(files, keys, summary.shape))
+    return summary, batches, preprocess.classes, preprocess(batches[0]["image/pixels"]).numpy()
+
+
+@pytest.mark.slow
+def test_several_processes_give_what_one_does(tmp_path, monkeypatch):
+    data = write_folders(tmp_path / "data")
+    alone = first_two_steps(data, tmp_path / "alone", ())
+    # Gone from this process only, so the work must really be done in others.
+    monkeypatch.delattr("pixelgate.components.example_gen.chunks.DecodedChunk")
+    np.testing.assert_equal(first_two_steps(data, tmp_path / "many", SEVERAL_PROCESSES), alone)
