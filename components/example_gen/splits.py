@@ -86,8 +86,7 @@ def _top_up(chosen: dict[int, str], members: Sequence[Member], splits: Sequence[
     images = {(member.key, member.label, member.image) for member in members}
     held = Counter((label, chosen[key]) for key, label, _ in images)
     wanted = {TRAIN: 1} | {split: _MINIMUM_PER_CLASS[split] for split in splits}
-    short = {label for label, _ in held for s in wanted if held[label, s] < wanted[s]}
-    if not short:
+    if all(held[label, split] >= wanted[split] for label, _ in held for split in wanted):
         return
     labels_of, keys_of = defaultdict(list), defaultdict(set)
     for key, label, _ in images:
@@ -103,7 +102,7 @@ def _top_up(chosen: dict[int, str], members: Sequence[Member], splits: Sequence[
         sizes = Counter(labels_of[key]).items()
         return chosen[key] == TRAIN and all(size < held[label, TRAIN] for label, size in sizes)
 
-    classes = sorted((sorted(keys_of[label]), label) for label in short)
+    classes = sorted((sorted(keys), label) for label, keys in keys_of.items())
     for keys, label in classes:
         if not held[label, TRAIN]:
             move(keys[-1], TRAIN)

@@ -4,6 +4,7 @@ import pytest
 from pixelgate import create_pipeline
 from pixelgate.components.common.examples import SPLITS, DataSummary, read_batches, split_files
 from pixelgate.components.common.preprocessing import Preprocessing
+from pixelgate.components.example_gen import chunks
 from pixelgate.pipeline.launch import Launcher
 from pixelgate.pipeline.local import prepare
 from tests.support import quick_config, write_folders
@@ -12,9 +13,7 @@ SEVERAL_PROCESSES = ("--direct_running_mode=multi_processing", "--direct_num_wor
 
 
 def first_two_steps(data, workdir, beam_args):
-    # At this size the images make two chunks.
-    config = quick_config(data, workdir, "images.size=384")
-    config = config.model_copy(update={"beam_args": beam_args})
+    config = quick_config(data, workdir).model_copy(update={"beam_args": beam_args})
     prepare(config)
     launcher = Launcher(create_pipeline(config), "run")
     examples = launcher.launch("ExampleGen").outputs["examples"].uri
@@ -29,7 +28,8 @@ def first_two_steps(data, workdir, beam_args):
 @pytest.mark.slow
 def test_several_processes_give_what_one_does(tmp_path, monkeypatch):
     data = write_folders(tmp_path / "data")
+    monkeypatch.setattr(chunks, "_CHUNK_IMAGES", 50)
     alone = first_two_steps(data, tmp_path / "alone", ())
     # Gone from this process only, so the work must really be done in others.
-    monkeypatch.delattr("pixelgate.components.example_gen.chunks.DecodedChunk")
+    monkeypatch.delattr(chunks, "DecodedChunk")
     np.testing.assert_equal(first_two_steps(data, tmp_path / "many", SEVERAL_PROCESSES), alone)
