@@ -54,7 +54,9 @@ class Loop:
                 steps = min(block, self._steps_until_due())
                 started = time.monotonic()
                 metrics = self.learner.train(batches, steps)
-                seconds = time.monotonic() - started
+                # Workers whose blocks differ in length wait for each other forever.
+                elapsed = np.array([time.monotonic() - started])
+                seconds = self.devices.sum_over_workers(elapsed).item() / self.devices.workers
                 block = max(1, min(8 * block, int(_BLOCK_SECONDS * steps / seconds)))
                 self._record(metrics, seconds)
 

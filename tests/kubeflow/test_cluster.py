@@ -4,6 +4,7 @@ import json
 import logging
 import shutil
 import time
+import uuid
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,11 +18,23 @@ from pixelgate.pipeline.kubeflow.manifests import manifests, write_folder
 from tests.kubeflow.support import IMAGE, STEPS, Pods, documents, settings_for
 from tests.kubeflow.training_operator import Operator
 from tests.kubernetes import cluster, render  # noqa: F401
-from tests.support import SHARED, needs_shared
+from tests.support import SHARED, needs_shared, write_folders
 
 pytestmark = pytest.mark.slow
 
 WORKERS = "train.workers=2"
+# Workers that sized their blocks of steps by their own clocks would wait for each other forever.
+MODEL_WITH_UNEQUAL_CLOCKS = """
+import json, os, time
+import keras
+
+if json.loads(os.environ["TF_CONFIG"])["task"]["index"] == 1:
+    time.monotonic = lambda: 100 * time.perf_counter()
+
+def build(shape, classes):
+    layers = keras.layers
+    return keras.Sequential([keras.Input(shape), layers.Flatten(), layers.Dense(classes)])
+"""
 CUSTOM = (
     WORKERS,
     "name=Road_Signs",
@@ -131,13 +144,14 @@ def operator(cluster, kubectl, crd, tmp_path, monkeypatch):  # noqa: F811
 
 
 @pytest.fixture(scope="module")
-def workdir(tmp_path_factory):
-    return tmp_path_factory.mktemp("work")
+def train(tmp_path_factory):
+    data, workdir = write_folders(tmp_path_factory.mktemp("data")), tmp_path_factory.mktemp("work")
 
+    def launch(*overrides):
+        run = Pods(uuid.uuid4().hex, data, workdir, WORKERS, *overrides)
+        return run.launch(*STEPS[:3])["Trainer"]
 
-def train(request, *overrides):
-    data, workdir = request.getfixturevalue("published").data, request.getfixturevalue("workdir")
-    return Pods(request.node.name, data, workdir, WORKERS, *overrides).launch(*STEPS[:3])["Trainer"]
+    return launch
 
 
 @needs_shared
@@ -156,11 +170,12 @@ def test_the_tfjob_and_its_pods_are_valid(kubectl, crd, monkeypatch):
 
 
 @needs_shared
-def test_two_workers_train_a_model_after_one_was_lost(request, operator, caplog):
+def test_two_workers_train_a_model_after_one_was_lost(train, operator, caplog, tmp_path):
+    (tmp_path / "net.py").write_text(MODEL_WITH_UNEQUAL_CLOCKS)
     caplog.set_level(logging.INFO, "pixelgate")
     operator.script = [["false"]]
     with operator.running():
-        trainer = train(request)
+        trainer = train(f"model.function={tmp_path}/net.py:build", "kubeflow.retries=1")
     assert len(operator.seen) == 2 and not operator.jobs()
     assert "in 2 workers" in caplog.text
     history = ModelInfo.read(saved_model_dir(trainer.outputs["model"].uri)).history
@@ -168,26 +183,26 @@ def test_two_workers_train_a_model_after_one_was_lost(request, operator, caplog)
 
 
 @needs_shared
-def test_a_failure_is_reported_and_cleaned_up(request, operator):
+def test_a_failure_is_reported_and_cleaned_up(train, operator):
     operator.script = [["false"], ["false"]]
     with operator.running(), pytest.raises(PixelgateError, match=r"failed: 1 Worker replica"):
-        train(request, "train.seed=1", "kubeflow.retries=1")
+        train("train.seed=1", "kubeflow.retries=1")
     assert len(operator.seen) == 2 and not operator.jobs()
 
 
 @needs_shared
-def test_a_workers_complaint_comes_back_without_a_restart(request, operator, tmp_path):
+def test_a_workers_complaint_comes_back_without_a_restart(train, operator, tmp_path):
     (tmp_path / "net.py").write_text("def build(shape, classes):\n    return 'a typo'\n")
     with operator.running(), pytest.raises(InputError, match=r"gave str, not a keras\.Model"):
-        train(request, f"model.function={tmp_path}/net.py:build")
+        train(f"model.function={tmp_path}/net.py:build")
     assert len(operator.seen) == 1
 
 
 @needs_shared
-def test_a_job_that_no_operator_takes_up(request, operator, monkeypatch):
+def test_a_job_that_no_operator_takes_up(train, operator, monkeypatch):
     monkeypatch.setattr(tfjob, "PATIENCE_SECONDS", 0.2)
     with pytest.raises(PixelgateError, match="Is the Training Operator running"):
-        train(request, "train.seed=2")
+        train("train.seed=2")
     operator.reconcile()
     assert not operator.jobs()
 

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack, contextmanager
 
 from kubernetes import client, config
@@ -15,7 +16,7 @@ class Operator:
     def __init__(self, kubeconfig, namespace):
         self._api = client.CustomObjectsApi(config.new_client_from_config(str(kubeconfig)))
         self._place = ("kubeflow.org", "v1", namespace, "tfjobs")
-        self._processes = []
+        self._processes, self._deadline = [], 0
         self.seen = []
         self.script = []
         """For each job in turn, a command to run in place of its own."""
@@ -53,11 +54,14 @@ class Operator:
                 self._report(name, "Running", f"TFJob {name} is running.")
             elif any(process.poll() for process in self._processes):
                 self._report(name, "Failed", "1 Worker replica(s) failed.")
+            elif time.monotonic() > self._deadline:
+                self._report(name, "Failed", "The workers hang.")
             elif self._processes and self._processes[0].poll() == 0:
                 self._report(name, "Succeeded", f"TFJob {name} successfully completed.")
 
     def _start(self, job):
         self.seen.append(job)
+        self._deadline = time.monotonic() + 240
         workers = job["spec"]["tfReplicaSpecs"]["Worker"]
         [container] = workers["template"]["spec"]["containers"]
         assert (container["name"], container["command"][0]) == ("tensorflow", "python3")
