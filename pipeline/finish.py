@@ -3,10 +3,8 @@
 Both functions are called with the workdir's lock held.
 """
 
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,16 +23,11 @@ if TYPE_CHECKING:
     from pixelgate.pipeline.launch import FinishedStep
 
 
-def new_run_id() -> str:
-    return f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
-
-
 def finish_run(
-    steps: Mapping[str, "FinishedStep"], workdir: Workdir, config: Config, run_id: str = ""
+    steps: Mapping[str, "FinishedStep"], workdir: Workdir, config: Config, run_id: str
 ) -> RunResult:
     from pixelgate.components.evaluator.report import write_report
 
-    run_id = run_id or new_run_id()
     result = collect_result(steps, workdir)
     folder = workdir.reports / run_id
     with _housekeeping(f"record the run in {folder}"):
@@ -60,10 +53,12 @@ def recording_failure(workdir: Workdir, config: Config, run_id: str) -> Iterator
     try:
         yield
     except Exception as error:
-        reason = str(error) if isinstance(error, PixelgateError) else repr(error)
+        kind = "" if isinstance(error, PixelgateError) else f"{type(error).__name__}: "
         served = served_version(workdir.serving)
         record = RunRecord(
-            outcome="failed", reason=reason[:500], version=served.number if served else None
+            outcome="failed",
+            reason=f"{kind}{error}"[:500],
+            version=served.number if served else None,
         )
         with _housekeeping(f"record the run in {workdir.reports}"):
             record.write(workdir.reports / run_id)

@@ -1,6 +1,8 @@
 """Runs the pipeline on this machine."""
 
 import tempfile
+import uuid
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,7 @@ from pixelgate.components.trainer.user_files import user_files_digest
 from pixelgate.pipeline.claims import mark_used
 from pixelgate.pipeline.config import Config
 from pixelgate.pipeline.dag import create_pipeline, required_data
-from pixelgate.pipeline.finish import finish_run, new_run_id, recording_failure
+from pixelgate.pipeline.finish import finish_run, recording_failure
 from pixelgate.pipeline.result import RunResult
 from pixelgate.pipeline.workdir import Workdir
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 def run(config: Config) -> RunResult:
     """Trains, evaluates and, if the model holds up, publishes. Raises PixelgateError."""
     workdir = prepare(config)
-    run_id, steps = new_run_id(), {}
+    run_id, steps = _new_run_id(), {}
     with workdir.locked(), recording_failure(workdir, config, run_id):
         launcher = _launcher(config, run_id)
         for name in launcher.steps:
@@ -35,7 +37,7 @@ def assist(config: Config) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         config = config.model_copy(update={"workdir": Path(scratch)})
         prepare(config)
-        launcher = _launcher(config, new_run_id())
+        launcher = _launcher(config, _new_run_id())
         for name in launcher.steps[: launcher.steps.index("Trainer") + 1]:
             launcher.launch(name)
 
@@ -50,6 +52,10 @@ def prepare(config: Config) -> Workdir:
         raise InputError(f"{data} cannot be both the data and the workdir.")
     workdir.create()
     return workdir
+
+
+def _new_run_id() -> str:
+    return f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}"
 
 
 def _launcher(config: Config, run_id: str) -> "Launcher":

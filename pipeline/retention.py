@@ -23,6 +23,7 @@ from pixelgate.pipeline.workdir import Workdir
 
 _DOOMED = ".deleting-"
 _PARTIAL = r"\..+\.[0-9a-f]{8}\.partial"
+_RUN_ID = "[0-9a-f-]{22,}"
 _OUTPUTS = (
     "ExampleGen/examples",
     "Transform/transform_graph",
@@ -98,15 +99,15 @@ class _Retention:
         """The report of a version stays for as long as the version does."""
         kept = {version.number for version in list_versions(self._workdir.serving)}
         files = "|".join(map(re.escape, [RUN_FILE, REPORT_FILE, EVALUATION_FILE]))
-        self._delete(
-            self._workdir.reports,
-            [
-                folder
-                for folder, run in recent_runs(self._workdir.reports)[self._keep.runs :]
-                if _holds_only(folder, files)
-                and not (run.outcome == "pushed" and run.version in kept)
-            ],
-        )
+        parent = self._workdir.reports
+        old = [
+            folder
+            for folder, run in recent_runs(parent)[self._keep.runs :]
+            if _holds_only(folder, files) and not (run.outcome == "pushed" and run.version in kept)
+        ]
+        # A kill or a full disk can come between a run's folder and its record.
+        empty = [each for each in _last_used_first(parent, _RUN_ID) if _holds_only(each, _PARTIAL)]
+        self._delete(parent, [*old, *empty])
 
     def logs(self) -> None:
         logs = _last_used_first(self._workdir.logs, r"\d{8}-\d{6}-\d+\.log")

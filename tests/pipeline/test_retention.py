@@ -54,8 +54,10 @@ def step_using(path):
 
 
 def test_the_newest_of_everything_stay(workdir):
+    (workdir.reports / "20250101-000000-abcdef").mkdir()
     assert all(numbers == [4, 5] for numbers in kept(workdir).values())
     assert not list(workdir.root.rglob(".deleting-*"))
+    assert len(list(workdir.reports.iterdir())) == 2
 
 
 def test_an_output_counts_from_its_last_use(workdir):
