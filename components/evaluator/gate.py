@@ -132,20 +132,23 @@ class Gate:
         )
 
     def _keeps_classes(self, rival: Pairing, role: str) -> Check:
-        lost = self._lost_classes(rival, self.options.class_margin)
+        lost, doubtful = self._falls(rival, self.options.class_margin)
         against = f"against {role} version {rival.version}"
-        return Check(
-            name=f"No class lost since version {rival.version}",
-            passed=not lost,
-            finding=f"Recall fell {against}: {listing(lost, quote=False)}."
-            if lost
-            else f"No class is shown to have fallen by over {points(self.options.class_margin)} "
-            f"{against}.",
-        )
+        if lost:
+            finding = f"Recall fell {against}: {listing(lost, quote=False)}."
+        elif doubtful:
+            finding = (
+                f"Recall fell {against}, but on too few images to rule out chance: "
+                f"{listing(doubtful, quote=False)}."
+            )
+        else:
+            finding = f"No class fell by over {points(self.options.class_margin)} {against}."
+        name = f"No class lost since version {rival.version}"
+        return Check(name=name, passed=not lost, finding=finding)
 
     def _leaves_room(self, rival: Pairing) -> Check:
         """Choosing among shared classes would hide a new class that swallows an old one."""
-        lost = self._lost_classes(rival, _MOST_TAKEN_BY_NEW_CLASSES)
+        lost, _ = self._falls(rival, _MOST_TAKEN_BY_NEW_CLASSES)
         finding = (
             f"With its new classes the model scores {rival.ours.mean():.2%}, and version "
             f"{rival.version}, which lacks them, {rival.theirs.mean():.2%}."
@@ -186,22 +189,24 @@ class Gate:
     def _within_margin(self, rival: Pairing) -> bool:
         return round(rival.change + self.margin(rival), 12) >= 0
 
-    def _lost_classes(self, rival: Pairing, margin: float) -> list[str]:
-        """McNemar's exact test for each class, with Bonferroni's correction. The worst first.
+    def _falls(self, rival: Pairing, margin: float) -> tuple[list[str], list[str]]:
+        """The falls in recall past `margin`, worst first: the significant ones, and the rest.
 
-        The margin is there because two seeds trade a few points between similar classes, which
-        a large test set would find significant.
+        It is McNemar's exact test, with Bonferroni's correction. The margin is there because two
+        seeds trade a few points between similar classes, which a large test set finds significant.
         """
         images, ours, theirs, both = self._by_class(rival)
         gained, lost = ours - both, theirs - both
         chance = binom.cdf(gained, gained + lost, 0.5) * np.count_nonzero(images)
         fall = (lost - gained) / np.maximum(images, 1)
-        return [
-            f"{self.scores.per_class[index].name!r} from {theirs[index] / images[index]:.0%} "
-            f"to {ours[index] / images[index]:.0%}"
-            for index in np.argsort(-fall)
-            if chance[index] < _SIGNIFICANCE and fall[index] > margin
-        ]
+        significant: list[str] = []
+        doubtful: list[str] = []
+        for index in np.argsort(-fall)[: np.count_nonzero(fall > margin)]:
+            (significant if chance[index] < _SIGNIFICANCE else doubtful).append(
+                f"{self.scores.per_class[index].name!r} from {theirs[index] / images[index]:.0%} "
+                f"to {ours[index] / images[index]:.0%}"
+            )
+        return significant, doubtful
 
     def _by_class(self, rival: Pairing) -> list[np.ndarray]:
         """The images of each class; and those that we, the rival, and both get right."""

@@ -13,7 +13,6 @@ from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import Pairing, pair
 from pixelgate.components.evaluator.scoring import Scorer
 from pixelgate.components.serving.model_card import ModelCard, ModelScores
-from pixelgate.components.serving.transcode import UnreadableImageError
 from pixelgate.components.serving.versions import (
     Version,
     served_version,
@@ -60,7 +59,7 @@ def survey(
     for model_id, version in standing_versions(serving_dir).items():
         try:
             card, answers = _examine(version, scorer)
-        except (PixelgateError, UnreadableImageError) as error:
+        except PixelgateError as error:
             cause = str(error).rstrip(".")
             if version == served and model_id != candidate.model_id:
                 production.checks.append(_incomparable(version, cause))

@@ -62,6 +62,13 @@ def test_a_lost_class_is_rejected_though_accuracy_rose(images, classes):
     assert "'7' from" in checks[2].finding
 
 
+def test_a_fall_that_chance_could_explain_passes_but_is_named():
+    world = World(np.random.default_rng(0), 40, 10)
+    *_, check = world.gate(world.labels != 7, world.labels != 2).checks()
+    assert check.passed
+    assert "too few images to rule out chance: '7' from 100% to 0%." in check.finding
+
+
 def test_a_few_points_traded_between_classes_are_no_loss():
     world = World(np.random.default_rng(0), 10_000, 10)
     few = world.rows < 500
