@@ -2,7 +2,7 @@
 VENV ?= .venv
 UV := .tools/bin/uv
 BIN := $(VENV)/bin
-MNIST ?= mnist.npz
+DATA ?= ../shared/data
 
 # tfx 1.21 (Python 3.12 and 3.13) has wheels for glibc 2.39 and later; tfx 1.16 runs on any.
 NEW_GLIBC = $(shell printf '%s\n' 'glibc 2.39' "$$(getconf GNU_LIBC_VERSION)" | sort -CV && echo yes)
@@ -10,7 +10,7 @@ CANDIDATES = $(if $(NEW_GLIBC),3.13 3.12) 3.11 3.10
 # The first that is installed. If none is, uv downloads the first.
 PYTHON ?= $(firstword $(foreach version,$(CANDIDATES),$(shell $(UV) python find --system $(version) 2>/dev/null)) $(CANDIDATES))
 
-.PHONY: install demo test test-slow lint format bench constraints
+.PHONY: install demo test test-slow lint format docs bench constraints
 
 install: $(VENV)/.installed
 
@@ -32,8 +32,11 @@ format: install
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
+docs: install
+	$(BIN)/python -m tests.pipeline.reference
+
 bench: install
-	$(BIN)/python -m benchmarks.end_to_end $(MNIST)
+	$(BIN)/python -m benchmarks $(DATA) $(ONLY)
 
 constraints: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.10 --all-extras --no-header --no-annotate pyproject.toml -o constraints.txt

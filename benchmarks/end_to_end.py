@@ -1,96 +1,94 @@
-"""Whole-process time from raw data to a published model: `mnist-fast` beside stock TFX.
-
-python -m benchmarks.end_to_end MNIST_NPZ [--fashion DIR] [--repeats N]
-"""
+"""Whole-process times, from raw data to a published model, beside stock TFX."""
 
 import argparse
-import gzip
-import json
-import os
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
-from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from statistics import mean, median
 
-import numpy as np
+from benchmarks.datasets import unpack, write_folds, write_tfrecords
+from benchmarks.processes import Measurement, epoch_seconds, measure, run_pixelgate, spread
 
-STOCK = "Stock TFX, reference CNN, one epoch (T)"
-
-
-class Measurement(NamedTuple):
-    seconds: float
-    peak_gb: float
-    stdout: str
+Runs = Sequence[Measurement]
 
 
-def measure(*arguments: str | Path) -> Measurement:
-    started = time.monotonic()
-    with tempfile.TemporaryFile("w+") as errors:
-        command = [sys.executable, "-m", *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True)
-        stdout, _ = process.stdout.read(), process.stdout.close()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            sys.exit(f"{command} failed:\n{errors.read()[-3000:]}")
-    return Measurement(time.monotonic() - started, usage.ru_maxrss / 1e6, stdout)
+def row(work: str, values: Sequence[float], baseline: float, target: str, note: str = "") -> None:
+    ratio = median(values) / baseline
+    print(f"| {work} | {spread(values, '.3g')} | {ratio:.2f} | {target} | {note} |", flush=True)
 
 
-def write_tfrecords(idx_dir: Path, folder: Path) -> None:
-    """Stock TFX reads no image format, so this is done for it, outside its time."""
-    import tensorflow as tf
+def seconds(runs: Runs) -> list[float]:
+    return [run.seconds for run in runs]
 
-    def read(name: str, header: int) -> np.ndarray:
-        return np.frombuffer(
-            gzip.decompress((idx_dir / name).read_bytes()), np.uint8, offset=header
-        )
 
-    for split, prefix in [("train", "train"), ("eval", "t10k")]:
-        images = read(f"{prefix}-images-idx3-ubyte.gz", 16).reshape(-1, 28, 28, 1)
-        labels = read(f"{prefix}-labels-idx1-ubyte.gz", 8)
-        (folder / split).mkdir(parents=True)
-        with tf.io.TFRecordWriter(str(folder / split / "data.tfrecord")) as writer:
-            for file, label in zip(tf.io.encode_png(images).numpy(), labels, strict=True):
-                example = tf.train.Example()
-                example.features.feature["image"].bytes_list.value.append(file)
-                example.features.feature["label"].int64_list.value.append(label)
-                writer.write(example.SerializeToString())
+def accuracies(runs: Runs) -> str:
+    values = [run.json["accuracy"] for run in runs]
+    listed = ", ".join(f"{value:.2%}" for value in values)
+    return f"{listed}; mean {mean(values):.2%}" if values[1:] else listed
+
+
+def compare_on_mnist(mnist: Path, stock: Runs, new: Callable[[], Path]) -> None:
+    fresh, unchanged = [], []
+    for seed in range(5):
+        workdir = new()
+        for runs in fresh, unchanged:
+            runs.append(run_pixelgate(mnist, workdir, f"train.seed={seed}", recipe="mnist-fast"))
+    t = median(seconds(stock))
+    row("MNIST, `mnist-fast`, seeds 0 to 4, s", seconds(fresh), t, "0.25 T", accuracies(fresh))
+    row("The same command again, unchanged, s", seconds(unchanged), t, "0.083 T")
+
+    stock_rest = median(run.seconds - run.json["fit_seconds"] for run in stock)
+    rest = [run.seconds - sum(epoch_seconds(run)) for run in fresh]
+    row("Everything but training, s", rest, stock_rest, f"0.33 of stock's {stock_rest:.1f}")
+    stock_peak = median(run.peak_gb for run in stock)
+    peaks = [run.peak_gb for run in fresh]
+    row("Peak memory, GB", peaks, stock_peak, f"1 of stock's {stock_peak:.2f}")
+
+    importing = median(measure("-c", "import tensorflow").seconds for _ in range(3))
+    for work, arguments, status in [
+        ("`--help`", ["--help"], 0),
+        ("A configuration error", ["run", "--set", "train.epoch=1"], 2),
+        ("`status`", ["status", "--workdir", workdir], 0),
+    ]:
+        runs = [measure("-m", "pixelgate", *arguments, status=status) for _ in range(5)]
+        row(f"{work}, s", seconds(runs), importing, f"0.2 of `import tensorflow`, {importing:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("mnist", type=Path)
+    parser.add_argument("data", type=Path, help="the folder of the public data sets")
     parser.add_argument("--fashion", type=Path, default="/usr/share/datasets/fashion-mnist")
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
+    parser.add_argument("--repeats", type=int, default=3, help="of stock TFX")
+    parser.add_argument("--seeds", type=int, default=1, help="of Fashion-MNIST and CIFAR-10")
+    parser.add_argument("--mnist-only", action="store_true")
+    options = parser.parse_args()
 
-    runs, accuracies = defaultdict(list), []
     with tempfile.TemporaryDirectory() as scratch:
-        records = Path(scratch, "records")
-        write_tfrecords(arguments.fashion, records)
-        for seed in range(arguments.repeats):
-            stock, ours = Path(scratch, f"stock-{seed}"), Path(scratch, f"ours-{seed}")
-            runs[STOCK].append(measure("benchmarks.baselines.stock_tfx", records, stock))
-            if not any(stock.glob("serving/*/saved_model.pb")):
-                sys.exit("The stock pipeline published nothing.")
-            command = ["pixelgate", "run", "mnist-fast", "--data", arguments.mnist, "--json"]
-            command += ["--workdir", ours, "--set", f"train.seed={seed}"]
-            runs["`mnist-fast`"].append(fresh := measure(*command))
-            runs["`mnist-fast` again, unchanged"].append(measure(*command))
-            accuracies.append(json.loads(fresh.stdout)["accuracy"])
 
-    baseline = statistics.median(run.seconds for run in runs[STOCK])
-    print("| Work | Median seconds (range) | Share of T | Peak memory |\n|---|---|---|---|")
-    for name, measured in runs.items():
-        seconds = [run.seconds for run in measured]
-        median, peak = statistics.median(seconds), max(run.peak_gb for run in measured)
-        spread = f"{min(seconds):.1f}-{max(seconds):.1f}"
-        print(f"| {name} | {median:.1f} ({spread}) | 1/{baseline / median:.1f} | {peak:.1f} GB |")
-    print("\nTest accuracy by seed:", ", ".join(f"{accuracy:.2%}" for accuracy in accuracies))
+        def new() -> Path:
+            return Path(tempfile.mkdtemp(dir=scratch))
+
+        records = write_tfrecords(options.fashion, new())
+        command = "-m", "benchmarks.baselines.stock_tfx", records
+        stock = [measure(*command, new()) for _ in range(options.repeats)]
+        t = median(seconds(stock))
+        print("| Work | Median (range) | Ratio | Target | Test accuracy |\n|---|---|---|---|---|")
+        row("Stock TFX (T), s", seconds(stock), t, "")
+        compare_on_mnist(options.data / "mnist.npz", stock, new)
+        if options.mnist_only:
+            return
+
+        cifar = unpack(options.data / "cifar10-jpeg.tar.gz", new())
+        for name, data, target in [
+            ("Fashion-MNIST", options.fashion, "1 T, 93%"),
+            ("CIFAR-10 JPEG folders", cifar, "5 T, 88%"),
+        ]:
+            runs = [run_pixelgate(data, new(), f"train.seed={n}") for n in range(options.seeds)]
+            row(f"{name}, no configuration, s", seconds(runs), t, target, accuracies(runs))
+        folds = write_folds(unpack(options.data / "photos-flowers.tar.gz", new()), new())
+        runs = [run_pixelgate(fold, new()) for fold in folds]
+        work = "Flower photos, no configuration, five folds, s"
+        row(work, seconds(runs), t, "2 T, 93%", accuracies(runs))
 
 
 if __name__ == "__main__":

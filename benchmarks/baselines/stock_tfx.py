@@ -3,8 +3,11 @@
 python -m benchmarks.baselines.stock_tfx TFRECORD_DIR WORKDIR
 """
 
+import json
 import os
 import sys
+import time
+from pathlib import Path
 
 os.environ["TF_USE_LEGACY_KERAS"] = "1"  # What TFMA and tf.Transform's layer are written for.
 
@@ -51,7 +54,9 @@ def run_fn(args: tfx.components.FnArgs) -> None:
         ]
     )
     model.compile("adam", "sparse_categorical_crossentropy", ["accuracy"])
-    model.fit(dataset(args.train_files), validation_data=dataset(args.eval_files), verbose=2)
+    started = time.monotonic()
+    model.fit(dataset(args.train_files), validation_data=dataset(args.eval_files), verbose=0)
+    print(json.dumps({"fit_seconds": time.monotonic() - started}))
     model.transform_layer = transform.transform_features_layer()
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "examples")])
@@ -105,6 +110,8 @@ def main(data: str, workdir: str) -> None:
         beam_pipeline_args=["--runner=FnApiRunner", "--sdk_container_image=unused"],
     )
     tfx.orchestration.LocalDagRunner().run(pipeline)
+    if not any(Path(workdir).glob("serving/*/saved_model.pb")):
+        sys.exit("Nothing was published.")
 
 
 if __name__ == "__main__":

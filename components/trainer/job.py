@@ -12,11 +12,11 @@ from pixelgate.components.trainer.options import ModelOptions, TrackingOptions, 
 class TrainerSettings(BaseModel):
     model: ModelOptions
     train: TrainOptions
-    tracking: TrackingOptions
-    export: ExportOptions
-    checkpoint_dir: Path | None
-    tensorboard_dir: Path | None
-    serving_dir: Path | None
+    tracking: TrackingOptions = TrackingOptions()
+    export: ExportOptions = ExportOptions()
+    checkpoint_dir: Path | None = None
+    tensorboard_dir: Path | None = None
+    serving_dir: Path | None = None
 
 
 class Job(BaseModel):
