@@ -29,6 +29,14 @@ def worker_index() -> int:
         ) from None
 
 
+def loopback_port() -> int | None:
+    """This worker's port, if the whole cluster is on this machine's loopback."""
+    cluster = json.loads(os.environ["TF_CONFIG"])["cluster"]
+    addresses = [*cluster.get("chief", []), *cluster.get("worker", [])]
+    hosts, ports = zip(*(address.rsplit(":", 1) for address in addresses), strict=True)
+    return int(ports[worker_index()]) if set(hosts) <= {"127.0.0.1", "localhost", "[::1]"} else None
+
+
 def is_chief() -> bool:
     """Whether this process is the one that writes."""
     return worker_index() == 0

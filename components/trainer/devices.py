@@ -1,14 +1,17 @@
 """The devices and workers that train together, behind one tf.distribute strategy."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.util._pywrap_util_port import IsMklEnabled
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.progress import count, log
-from pixelgate.components.trainer.cluster import in_cluster, is_chief, worker_index
-from pixelgate.components.trainer.options import TrainOptions
+from pixelgate.components.trainer.cluster import in_cluster, is_chief, loopback_port, worker_index
+from pixelgate.components.trainer.loopback import confine_to_loopback
+from pixelgate.components.trainer.options import Precision, TrainOptions
 
 _FIRST_TENSOR_CORES = (7, 0)
 
@@ -35,7 +38,7 @@ def configure_tensorflow(options: TrainOptions) -> None:
 
 
 class Devices:
-    def __init__(self, options: TrainOptions) -> None:
+    def __init__(self, options: TrainOptions, suits_bfloat16: bool) -> None:
         configure_tensorflow(options)
         gpus = [] if options.device == "cpu" else tf.config.get_visible_devices("GPU")
         self._kind = "GPU" if gpus else "CPU"
@@ -44,9 +47,7 @@ class Devices:
         self.workers = self.replicas // len(self.strategy.extended.worker_devices)
         self.worker_index, self.is_chief = worker_index(), is_chief()
         self.xla = bool(gpus) if options.xla is None else options.xla
-        self.mixed_precision = options.mixed_precision
-        if options.mixed_precision is None:
-            self.mixed_precision = bool(gpus) and all(map(_has_tensor_cores, gpus))
+        self.precision = options.precision or _fastest_precision(gpus, suits_bfloat16)
 
     def __str__(self) -> str:
         devices = "the CPU" if self._kind == "CPU" else "a GPU"
@@ -55,7 +56,7 @@ class Devices:
         extras = {
             f"in {self.workers} workers": self.workers > 1,
             "with XLA": self.xla,
-            "in mixed precision": self.mixed_precision,
+            f"in {self.precision}": self.precision != "float32",
         }
         return " ".join([devices, *(text for text, applies in extras.items() if applies)])
 
@@ -82,11 +83,22 @@ class Devices:
 @cache  # Two mirrored strategies in one process would give their collectives the same keys.
 def _strategy(kind: str) -> tf.distribute.Strategy:
     if in_cluster():
-        return tf.distribute.MultiWorkerMirroredStrategy()
+        strategy = tf.distribute.MultiWorkerMirroredStrategy()
+        if port := loopback_port():
+            confine_to_loopback(port)
+        return strategy
     names = [device.name for device in tf.config.list_logical_devices(kind)]
     if len(names) > 1:
         return tf.distribute.MirroredStrategy(names)
     return tf.distribute.OneDeviceStrategy(names[0])
+
+
+def _fastest_precision(gpus: list[tf.config.PhysicalDevice], suits_bfloat16: bool) -> Precision:
+    if gpus:
+        return "float16" if all(map(_has_tensor_cores, gpus)) else "float32"
+    # Without both oneDNN and the instructions, bfloat16 is emulated, and far slower.
+    native = IsMklEnabled() and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    return "bfloat16" if suits_bfloat16 and native else "float32"
 
 
 def _has_tensor_cores(gpu: tf.config.PhysicalDevice) -> bool:

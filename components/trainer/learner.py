@@ -15,6 +15,8 @@ from pixelgate.components.trainer.plan import Plan
 
 Tensors = list[tf.Tensor]
 
+_POLICIES = {"float32": "float32", "float16": "mixed_float16", "bfloat16": "mixed_bfloat16"}
+
 
 class Learner:
     def __init__(
@@ -27,7 +29,7 @@ class Learner:
         self.preprocess, self._plan, self._devices = preprocess, plan, devices
         keras.utils.set_random_seed(plan.seed)
         policy = keras.config.dtype_policy()
-        keras.config.set_dtype_policy("mixed_float16" if devices.mixed_precision else "float32")
+        keras.config.set_dtype_policy(_POLICIES[devices.precision])
         try:
             with devices.strategy.scope():
                 self.network = build()
@@ -98,7 +100,7 @@ class Learner:
         strategy = self._devices.strategy
 
         def one_step(index: tf.Tensor, metrics: tf.TensorArray) -> tuple:
-            by_replica = strategy.run(self._step, args=(next(batches),))
+            by_replica = strategy.run(self.step, args=(next(batches),))
             return index + 1, metrics.write(
                 index, strategy.experimental_local_results(by_replica)[0]
             )
@@ -107,8 +109,9 @@ class Learner:
         _, metrics = tf.while_loop(lambda i, _: i < steps, one_step, start, parallel_iterations=1)
         return metrics.stack()
 
-    def _step(self, batch: Batch) -> tf.Tensor:
-        scale = self._loss_scale.factor if self._devices.mixed_precision else 1.0
+    def step(self, batch: Batch) -> tf.Tensor:
+        """Learns from one replica's share of a batch. Returns the loss and the accuracy."""
+        scale = self._loss_scale.factor if self._devices.precision == "float16" else 1.0
         gradients, state, metrics = self._gradients(
             _read(self._weights), _read(self._state), batch, *_read([self.flips, scale])
         )
@@ -127,7 +130,7 @@ class Learner:
         return metrics
 
     def _apply(self, gradients: Tensors, learning_rate: tf.Tensor) -> None:
-        if not self._devices.mixed_precision:
+        if self._devices.precision != "float16":
             self._optimizer.apply(gradients, learning_rate)
             return
         unscaled = [gradient / self._loss_scale.factor for gradient in gradients]

@@ -19,6 +19,7 @@ NetworkName = Literal[
 ]
 OptimizerName = Literal["adam", "adamw", "sgd"]
 ScheduleName = Literal["constant", "exponential", "cosine"]
+Precision = Literal["float32", "float16", "bfloat16"]
 Scaling = Literal["standard", "unit", "symmetric", "raw"]
 
 SERVED = "served"
@@ -119,8 +120,10 @@ class TrainOptions(Options):
     """TensorFlow's threads across ops; 0 is one for each core."""
     memory_growth: bool = True
     """Takes GPU memory as needed, and not all at once."""
-    mixed_precision: bool | None = None
-    """float16 with loss scaling. Automatic: on GPUs that have tensor cores."""
+    precision: Precision | None = None
+    """Of the arithmetic in training; weights and the export stay `float32`. Automatic: `float16`
+    with loss scaling on GPUs that have tensor cores, and `bfloat16` for `small-cnn` and
+    `fast-resnet` on CPUs that have it."""
     xla: bool | None = None
     """Compiles the training step. Automatic: on GPUs; it slows a CPU down."""
     memory_mb: int = Field(2048, ge=0)

@@ -25,6 +25,8 @@ class Defaults:
     label_smoothing: float = 0.0
     shift: float = 0.0
     flip: Literal["auto"] | bool = False
+    suits_bfloat16: bool = False
+    """Whether it is known to train faster and as well that way on a CPU."""
 
 
 @dataclass(frozen=True)

@@ -32,9 +32,9 @@ class Training:
     def __init__(self, job: Job) -> None:
         self.job, self.settings = job, job.settings
         model, train = job.settings.model, job.settings.train
-        self.devices = Devices(train)
         self.data = DataSummary.read(job.examples_dir)
         self.network = choose_network(model, self.data.shape, len(self.data.counts[TRAIN]))
+        self.devices = Devices(train, self.network.defaults.suits_bfloat16)
         self.plan = make_plan(
             train, self.network.defaults, self.data.size(TRAIN), self.devices.replicas
         )
@@ -67,7 +67,7 @@ class Training:
             f"{plan.epochs:.3g} epochs, {plan.steps:,} steps of {plan.batch_size}, "
             f"{plan.optimizer} at {plan.learning_rate:g}"
         )
-        training, validation = self._load_images()
+        training, validation = self.load_images()
         checkpoint = self._agreed_start(learner, training)
         resumed_from_step = checkpoint.position.step
 
@@ -101,7 +101,7 @@ class Training:
         )
         self.job.result_file.write_bytes(result.model_dump_json().encode())
 
-    def _load_images(self) -> tuple[Images, Images]:
+    def load_images(self) -> tuple[Images, Images]:
         size = (self.data.size(TRAIN) + self.data.size(VALIDATION)) * self.data.shape.size
         spill_dir: Path | None = self.job.scratch
         if size <= self.settings.train.memory_mb * 2**20:

@@ -83,7 +83,7 @@ def test_a_function_of_the_users_builds_the_network(new_job, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["efficientnetv2-b0", "resnet18"])
 def test_a_pretrained_network_learns(name, new_job):
-    job = new_job(f"model.name={name}", "train.max_steps=4")
+    job = new_job(f"model.name={name}", "train.max_steps=2", "images.size=64")
     assert accuracy(train(job)) > 0.8
 
 

@@ -75,7 +75,7 @@ def test_a_run_that_is_killed_and_then_stopped_ends_as_an_uninterrupted_one(
 
 def test_two_devices_match_one_and_also_train_as_gpus_do(new_job):
     two = new_job(*NO_RANDOM_LAYERS)
-    as_gpus = new_job(*RANDOM[:1], "train.xla=true", "train.mixed_precision=true")
+    as_gpus = new_job(*RANDOM[:1], "train.xla=true", "train.precision=float16")
     lines = "\n".join(job.model_dump_json() for job in (two, as_gpus))
     subprocess.run([sys.executable, "-c", ON_TWO_DEVICES], input=lines, text=True, check=True)
     np.testing.assert_allclose(weights(two), weights(train(new_job(*NO_RANDOM_LAYERS))), atol=1e-5)
@@ -95,6 +95,9 @@ def test_a_killed_worker_fails_the_run_and_the_next_resumes(published, tmp_path)
     arguments = run_arguments(published.data, tmp_path, *options)
     with start(arguments, tmp_path) as run:
         workers = psutil.Process(run.pid).children()
+        listening = subprocess.run(["ss", "-ltnp"], capture_output=True, text=True).stdout
+        ours = [line for line in listening.splitlines() if f"pid={workers[1].pid}," in line]
+        assert ["%lo:" in line for line in ours] == [True]
         os.kill(workers[1].pid, signal.SIGKILL)
         assert run.wait(60) == 1
         assert "Worker 1 was killed" in run.stderr.read()

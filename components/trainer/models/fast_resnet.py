@@ -67,6 +67,7 @@ NETWORK = Network(
         label_smoothing=0.2,
         shift=0.06,
         flip="auto",
+        suits_bfloat16=True,
     ),
     prepare=whiten,
 )

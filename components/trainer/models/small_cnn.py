@@ -35,5 +35,6 @@ NETWORK = Network(
         label_smoothing=0.1,
         shift=0.04,
         flip="auto",
+        suits_bfloat16=True,
     ),
 )
