@@ -1,5 +1,6 @@
 """EXIF orientation, read and applied with core TensorFlow ops."""
 
+import numpy as np
 import tensorflow as tf
 
 UPRIGHT = 1
@@ -38,7 +39,7 @@ def _parse(tiff: tf.Tensor) -> tf.Tensor:
         # Reads past the end get the zero that was appended, so a damaged block cannot fail.
         positions = tf.cast(offsets, tf.int64)[..., None] + tf.range(width, dtype=tf.int64)
         digits = tf.cast(tf.gather(data, tf.minimum(positions, last)), tf.int64)
-        weights = tf.constant([256**place for place in range(width)], tf.int64)
+        weights = 256 ** np.arange(width, dtype=np.int64)
         return tf.reduce_sum(digits * tf.where(little_endian, weights, weights[::-1]), -1)
 
     directory = numbers(4, 4)

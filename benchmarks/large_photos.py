@@ -1,0 +1,141 @@
+"""12-megapixel JPEGs: ExampleGen beside Keras's loader, and the export beside a plain one.
+
+python -m benchmarks.large_photos [--photos 120] [--repeats 3]
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from sklearn.datasets import load_sample_images
+
+import pixelgate
+from pixelgate.components.serving.export import export_model
+from pixelgate.components.serving.model_info import ImageShape, ModelInfo
+from pixelgate.components.serving.options import ExportOptions
+from pixelgate.components.serving.session import SessionModel
+from pixelgate.pipeline.launch import Launcher
+from pixelgate.pipeline.local import prepare
+
+# isort: split
+import keras  # After pixelgate, so that both sides get the same TensorFlow settings.
+import tensorflow as tf
+
+WIDTH, HEIGHT = 4000, 3000
+SHAPE = ImageShape(224, 224, 3)
+BATCH = 8
+# Bilinear is the default, and looks at under 2% of such a photo. Area uses every pixel, as we do.
+METHODS = ("bilinear", "area")
+
+
+def write_photos(root: Path, number: int) -> list[Path]:
+    """Tiled from scikit-learn's two photos at twice their size, which gives a phone's file size."""
+    tiles = [Image.fromarray(photo).resize((1280, 854)) for photo in load_sample_images().images]
+    mosaics = [np.tile(np.asarray(tile), (4, 4, 1)) for tile in tiles]
+    paths = [root / str(index % 2) / f"{index}.jpg" for index in range(number)]
+    for index, path in enumerate(paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        left = index % 1000
+        Image.fromarray(mosaics[index % 2][:HEIGHT, left : left + WIDTH]).save(path, quality=92)
+    return paths
+
+
+def example_gen(data: Path) -> None:
+    """The whole step on a new workdir: hashing, decoding, findings and writing the Examples."""
+    with tempfile.TemporaryDirectory() as workdir:
+        config = pixelgate.Config(data=str(data), workdir=Path(workdir))
+        prepare(config)
+        Launcher(pixelgate.create_pipeline(config), "benchmark").launch("ExampleGen")
+
+
+def keras_loader(data: Path, interpolation: str) -> None:
+    """One pass, which writes nothing."""
+    load = keras.utils.image_dataset_from_directory
+    for _ in load(data, image_size=SHAPE[:2], interpolation=interpolation, verbose=False):
+        pass
+
+
+def export_all(folder: Path) -> None:
+    """One small network, so that what differs is the way from the file to its input."""
+    layers = keras.layers
+    network = keras.Sequential(
+        [keras.Input(SHAPE), layers.Conv2D(16, 3, 4), layers.GlobalAvgPool2D(), layers.Dense(2)]
+    )
+    info = ModelInfo(
+        **{"model_id": "", "classes": ["0", "1"], "shape": SHAPE, "data_fingerprint": ""},
+        **{"settings": {}, "parameters": network.count_params(), "temperature": 1, "history": []},
+    )
+    export_model(
+        folder / "ours",
+        network=network,
+        preprocess=lambda pixels: tf.cast(pixels, tf.float32),
+        info=info,
+        trained_on=np.empty(0),
+        options=ExportOptions(),
+    )
+    for method in METHODS:
+        export_plainly(folder / method, network, method)
+
+
+def export_plainly(model_dir: Path, network: keras.Model, method: str) -> None:
+    def decode(file: tf.Tensor) -> tf.Tensor:
+        return tf.image.resize(tf.io.decode_jpeg(file, channels=3), SHAPE[:2], method)
+
+    def serve(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
+        images = tf.map_fn(decode, image_bytes, fn_output_signature=tf.float32)
+        return {"probabilities": tf.nn.softmax(network(images))}
+
+    archive = keras.export.ExportArchive()
+    archive.track(network)
+    archive.add_endpoint("serving_default", serve, [tf.TensorSpec([None], tf.string)])
+    archive.write_out(str(model_dir), verbose=False)
+
+
+def predict(model_dir: Path, files: list[bytes]) -> Callable[[], object]:
+    model = SessionModel(model_dir)
+    return lambda: [model.predict(files[at : at + BATCH]) for at in range(0, len(files), BATCH)]
+
+
+def compare(name: str, photos: int, repeats: int, *sides: Callable[[], object]) -> None:
+    """The sides take turns. Each one's first turn traces its graphs, and is not counted."""
+    seconds = np.empty((repeats + 1, len(sides), 2))
+    for turn in seconds:
+        for row, work in zip(turn, sides, strict=True):
+            wall, cpu = time.perf_counter(), time.process_time()
+            work()
+            row[:] = time.perf_counter() - wall, time.process_time() - cpu
+    ours, *others = np.median(seconds[1:], axis=0)
+    for method, other in zip(METHODS, others, strict=True):
+        rates = f"{photos / ours[0]:.1f} | {photos / other[0]:.1f}"
+        ratios = f"{other[0] / ours[0]:.2f}x | {other[1] / ours[1]:.2f}x"
+        print(f"| {name}, {method} | {rates} | {ratios} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photos", type=int, default=120)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    sizes = arguments.photos, arguments.repeats
+
+    with tempfile.TemporaryDirectory() as scratch:
+        data = Path(scratch, "data")
+        files = [path.read_bytes() for path in write_photos(data, arguments.photos)]
+        export_all(Path(scratch))
+        print(f"{len(files)} photos of {np.mean(list(map(len, files))) / 1e6:.1f} MB, to {SHAPE}\n")
+        print(
+            "| Work | Photos/s | The other's | Ratio | Ratio by CPU time |\n|---|---|---|---|---|"
+        )
+        loaders = [partial(example_gen, data), *(partial(keras_loader, data, m) for m in METHODS)]
+        compare("ExampleGen, beside `image_dataset_from_directory`", *sizes, *loaders)
+        models = [predict(Path(scratch, name), files) for name in ("ours", *METHODS)]
+        compare("The export, beside `decode_jpeg` and `resize`", *sizes, *models)
+
+
+if __name__ == "__main__":
+    main()
