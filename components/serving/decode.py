@@ -132,7 +132,11 @@ class Decoder:
 def to_rgb(images: tf.Tensor) -> tf.Tensor:
     """uint8 [N, H, W, C], with 1 to 4 channels, as the decoder would read them from PNG files."""
     channels = tf.shape(images)[-1]
-    tf.debugging.Assert((channels >= 1) & (channels <= 4), ["pixels need 1 to 4 channels"])
+    check = tf.raw_ops.Assert(
+        condition=(channels >= 1) & (channels <= 4), data=["pixels need 1 to 4 channels"]
+    )
+    with tf.control_dependencies([check]):
+        images = tf.identity(images)
     opaque = tf.cond(channels % 2 == 0, lambda: _on_white(images), lambda: images)
     rgb = tf.broadcast_to(opaque, tf.concat([tf.shape(opaque)[:-1], [3]], 0))
     return tf.ensure_shape(rgb, [None, None, None, 3])
