@@ -71,6 +71,7 @@ def test_the_same_images_as_arrays_are_the_same_model(workdir_copy, tmp_path):
     assert (result.outcome, result.version) == ("unchanged", 1)
 
 
+@pytest.mark.slow
 def test_a_copied_workdir_stands_alone_and_survives_retention(published, workdir_copy, caplog):
     original = file_digests(published.workdir)
     tight = ["retention.runs=1", "retention.artifacts=1"]
@@ -110,6 +111,7 @@ def test_a_copy_of_a_training_image_is_never_scored(published, tmp_path):
     assert pixelgate.run(config).test_images == 30
 
 
+@pytest.mark.slow
 def test_two_runs_on_one_workdir_take_turns(published, tmp_path):
     with ThreadPoolExecutor() as pool:
         results = list(pool.map(pixelgate.run, [quick_config(published.data, tmp_path)] * 2))
@@ -122,6 +124,7 @@ def test_a_step_whose_inputs_are_missing_fails(published, workdir_copy):
         launcher.launch("Trainer")
 
 
+@pytest.mark.slow
 def test_the_components_work_in_a_pipeline_of_the_users_own(published, tmp_path):
     serving = tmp_path / "served"
     example_gen = ExampleGen(published.data)
