@@ -98,6 +98,11 @@ def test_a_competition_folder_uses_neither_its_test_images_nor_its_sample(listed
     ]
 
 
+def test_the_name_of_a_wrapping_folder_is_no_split(listed, tmp_path):
+    files = {f"my test/{name}": b"" for name in ROWS} | {"my test/train.csv": TEXTS["no folder"]}
+    assert list(labels(listed(write(tmp_path, files))).values()) == list(ROWS.values())
+
+
 def test_a_labels_file_overrules_folders_that_are_only_batches(listed, tmp_path):
     write(tmp_path, ["part1/a.png", "part2/b.png", "part2/c.png"])
     listing = listed(write(tmp_path, {"data.csv": "image,class\na,cat\nb,dog\n"}))
@@ -122,7 +127,10 @@ def test_a_missing_image_or_label_is_skipped_with_its_reason(root, listed):
         ({"a.csv": "path,colour,size\nc,red,big\n"}, "images.label_column"),
         ({"a.csv": "path,label,Label\nc,x,y\n"}, "two columns called label"),
         ({"a.csv": "path,label\nnone.png,x\n"}, "names an image that is there"),
-        ({"a.csv": "path,label\nc,x\n", "old/c.png": b""}, "may be img/c.png or old/c.png"),
+        (
+            {"a.csv": "path,label\nc,x\nd,y\né,y\n", "old/c.png": b""},
+            "may be img/c.png or old/c.png",
+        ),
         ({"a.csv": ""}, "no rows"),
         ({"a.csv": CLEAN, "b.csv": CLEAN}, "both a.csv and b.csv"),
         ({"a.json": '[{"file": "c", "label": ["x", "y"]}]'}, "entry 1: .* several labels"),

@@ -8,7 +8,7 @@ from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.finder import Finder
 from pixelgate.components.example_gen.sources.item import SPLIT_NAMES
-from pixelgate.components.example_gen.sources.sheets import IMPLIED_LABEL, Row, Sheet
+from pixelgate.components.example_gen.sources.sheets import IMPLIED_LABEL, MAX_COLUMNS, Row, Sheet
 from pixelgate.components.serving.formats import named_as_image
 
 # Each in order of preference, and without case, spaces or punctuation.
@@ -52,6 +52,8 @@ def find_columns(name: str, sheet: Sheet, finder: Finder, options: ImageOptions)
     header, rows = (sheet.header, sheet.rows) if sheet.header else _header(sheet.rows, finder)
     if not rows:
         raise InputError(f"{name} has no rows that name an image and its label.")
+    if len(header) > MAX_COLUMNS:
+        raise InputError(f"{name} has more than {MAX_COLUMNS} columns.")
     for row in rows:
         row.cells.extend([""] * (len(header) - len(row.cells)))
     names = list(map(plain, header))

@@ -3,7 +3,7 @@
 import posixpath
 import unicodedata
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from pixelgate.components.example_gen.sources.item import Place, split_in, split_of_file
 from pixelgate.components.example_gen.sources.tree import Tree
@@ -25,13 +25,14 @@ class Finder:
         if place := self._tree.lookup(name):
             return [(name, place)]
         names = self._search(posixpath.normpath(typed).lstrip("./")) if typed else []
-        if self._own_split == TRAIN:  # A missing train/1.jpg is not to be replaced by test/1.jpg.
-            names = [found for found in names if _splits(found) <= {TRAIN}]
+        if self._own_split == TRAIN and self._has_train_folder:
+            # A missing train/1.jpg is not to be replaced by test/1.jpg.
+            names = [found for found in names if TRAIN in (self._splits(found) or {TRAIN})]
         for is_better in (
             lambda found: _fold(name) in (_fold(found), _stem(_fold(found))),
             lambda found: found.startswith(f"{self._folder}/"),
-            lambda found: self._own_split in _splits(found),
-            lambda found: split in _splits(found),
+            lambda found: self._own_split in self._splits(found),
+            lambda found: split in self._splits(found),
             lambda found: typed.endswith(found),
         ):
             if len(names) > 1:
@@ -47,6 +48,13 @@ class Finder:
             if names := self._by_ending.get(f"/{wanted}"):
                 return names
         return []
+
+    def _splits(self, name: str) -> frozenset[str | None]:
+        return _splits_of(posixpath.dirname(name.removeprefix(f"{self._folder}/")))
+
+    @cached_property
+    def _has_train_folder(self) -> bool:
+        return any(TRAIN in self._splits(name) for name in self._tree.contents.images)
 
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:
@@ -72,7 +80,6 @@ def _stem(name: str) -> str:
     return posixpath.splitext(name)[0]
 
 
-def _splits(name: str) -> set[str]:
-    """The split that the nearest folder so named stands for, if there is one."""
-    nearest = next(filter(None, map(split_in, name.split("/")[-2::-1])), None)
-    return {nearest} if nearest else set()
+@lru_cache(1024)
+def _splits_of(folder: str) -> frozenset[str | None]:
+    return frozenset(map(split_in, folder.split("/"))) - {None}

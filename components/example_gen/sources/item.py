@@ -116,4 +116,4 @@ def split_in(name: str) -> str | None:
 def split_of_file(name: str) -> str | None:
     """From the file's own name or, failing that, from its folder's."""
     folder, _, file = name.rpartition("/")
-    return split_in(file) or split_in(folder.rpartition("/")[2])
+    return split_in(file) or SPLIT_NAMES.get(folder.rpartition("/")[2].lower())

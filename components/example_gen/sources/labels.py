@@ -34,6 +34,8 @@ class LabelsFile(NamedTuple):
     items: list[Item]
     layout: str
     label_is_named: bool
+    labels: list[str]
+    """Of every row, even past a fault."""
     fault: str | None
     """What is wrong with its first faulty row. It matters only if the file is used."""
 
@@ -52,7 +54,8 @@ def read_file(tree: Tree, name: str, path: Path, options: ImageOptions) -> Label
             if cells != columns.header and (item := _item(cells, columns, finder, own_split)):
                 items.append(item if item.name else item._replace(name=f"{name}:{number}"))
         except ValueError as error:
-            fault = fault or f"{shown}, {sheet.unit} {number}: {error}."
+            fault = f"{shown}, {sheet.unit} {number}: {error}."
+            break
     roles = {"split": columns.split, "group": columns.group}
     if len(columns.labels) == 1:
         roles = {"label": columns.labels[0], **roles}
@@ -63,7 +66,8 @@ def read_file(tree: Tree, name: str, path: Path, options: ImageOptions) -> Label
     ]
     layout = f"{name} ({', '.join(renamed)})" if renamed else name
     label_is_named = columns.label_is_named or bool(options.label_column)
-    return LabelsFile(name, items, layout, label_is_named, fault)
+    labels = [_label(row.cells, columns) for row in columns.rows]
+    return LabelsFile(name, items, layout, label_is_named, labels, fault)
 
 
 def combine(files: list[LabelsFile]) -> Listing:
@@ -165,10 +169,9 @@ def _over_folders(files: list[LabelsFile], by_folders: Listing) -> list[LabelsFi
         file
         for file in files
         if (file.label_is_named or "label" in file.name.lower())
-        and (_is_usual(file.name) or classes.isdisjoint(item.label for item in file.items))
+        and (_is_usual(file.name) or classes.isdisjoint(file.labels))
     ]
-    covered = {item.name for file in meant for item in file.items}
-    if 2 * len(covered) > len(by_folders.items) or any(file.fault for file in meant):
+    if 2 * sum(len(file.labels) for file in meant) > len(by_folders.items):
         return meant
     by_folders.findings += [
         f"{file.name} is not used, since the folders give the classes. To use it, give it as the "

@@ -16,7 +16,6 @@ from pixelgate.components.example_gen.sources.item import (
     SPLIT_NAMES,
     Listing,
     scratch_file,
-    split_in,
     split_of_file,
 )
 from pixelgate.components.serving.archives import expansion_guard, reading
@@ -78,7 +77,7 @@ def _pairs(prefix: str, paths: dict[str, Path]) -> Iterator[Arrays]:
         )
     for (folder, word), x in images.items():
         y = labels[folder, word]
-        split = SPLIT_NAMES.get(word) or split_in(folder) or split_of_file(prefix)
+        split = SPLIT_NAMES.get(word) or split_of_file(prefix or x)
         load = partial(_load, prefix + x, paths[x])
         yield Arrays(prefix + x, load, _load(prefix + y, paths[y]), split, classes)
 

@@ -14,13 +14,14 @@ from pixelgate.components.example_gen.sources.item import SPLIT_NAMES
 from pixelgate.components.serving.archives import reading
 from pixelgate.components.serving.formats import MAX_FILE_BYTES, TOO_MANY_BYTES
 
-SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES)
+MAX_COLUMNS = 1024
 IMPLIED_IMAGE, IMPLIED_LABEL = "(image)", "(label)"
 """The columns of JSON entries that have no keys."""
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_LINES = 50
-_MAX_KEYS = 200
 
 
 class Row(NamedTuple):
@@ -43,10 +44,8 @@ def read_sheet(name: str, path: Path) -> Sheet:
         data = path.read_bytes()
     try:
         text = data.decode("utf-8-sig")
-        if name.lower().endswith(".json"):
+        if name.lower().endswith(_JSON_SUFFIXES):
             return _json(name, text)
-        if name.lower().endswith((".jsonl", ".ndjson")):
-            return _json_lines(name, text)
         return Sheet("line", None, list(_rows(text, _separator(text))))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
@@ -81,7 +80,7 @@ def _json(name: str, text: str) -> Sheet:
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
             return _json_lines(name, text)
-        raise
+        raise InputError(f"{name}, line {error.lineno}, is not JSON: {error.msg}.") from None
     return _sheet(name, "entry", list(enumerate(_entries(value), 1)))
 
 
@@ -140,8 +139,8 @@ def _entry(value: Any) -> dict[str, Any]:
 def _sheet(name: str, unit: str, entries: list[tuple[int, dict[str, Any]]]) -> Sheet:
     folded = [(n, {key.strip().lower(): v for key, v in entry.items()}) for n, entry in entries]
     header = list({key: None for _, entry in folded for key in entry})
-    if len(header) > _MAX_KEYS:
-        raise InputError(f"The entries of {name} have more than {_MAX_KEYS} different keys.")
+    if len(header) > MAX_COLUMNS:
+        raise InputError(f"The entries of {name} have more than {MAX_COLUMNS} different keys.")
     rows = [Row(number, [_text(entry.get(key)) for key in header]) for number, entry in folded]
     return Sheet(unit, header, [row for row in rows if any(row.cells)])
 
