@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 from sklearn.datasets import load_sample_images
 
-from benchmarks.end_to_end import measure
+from benchmarks.processes import measure, run_pixelgate
 
 GROWTH, ALLOWED_GROWTH = 10, 11
 PHOTO_SIDE, MODEL_SIDE = 256, 224
@@ -68,8 +68,8 @@ def growth(images: int, form: str) -> None:
     for number in (images, GROWTH * images):
         with tempfile.TemporaryDirectory() as scratch:
             data = write_small_images(Path(scratch), number, form)
-            run = measure("benchmarks.ingest", "--steps", data, Path(scratch, "work"))
-        times.append([*json.loads(run.stdout), run.seconds])
+            run = measure("-m", "benchmarks.ingest", "--steps", data, Path(scratch, "work"))
+        times.append([*run.json, run.seconds])
         cells = " | ".join(f"{seconds:.1f} s" for seconds in times[-1])
         print(f"| {number:,} | {cells} | {run.peak_gb:.2f} GB |")
     ratios = " | ".join(f"{large / small:.1f}x" for small, large in zip(*times, strict=True))
@@ -80,11 +80,8 @@ def under_a_cap(photos: int, cap_gb: float) -> None:
     settings = ["model.name=small-cnn", "train.max_steps=30", "train.batch_size=32"]
     with tempfile.TemporaryDirectory() as scratch:
         data = write_folders(Path(scratch, "data"), crops(photos, PHOTO_SIDE, "RGB"), ".jpg")
-        run = measure(
-            *("pixelgate", "run", "--data", data, "--workdir", Path(scratch, "work"), "--json"),
-            *(f"--set={setting}" for setting in [*settings, "train.memory_mb=256"]),
-        )
-    decoded_gb, outcome = photos * MODEL_SIDE**2 * 3 / 1e9, json.loads(run.stdout)["outcome"]
+        run = run_pixelgate(data, Path(scratch, "work"), *settings, "train.memory_mb=256")
+    decoded_gb, outcome = photos * MODEL_SIDE**2 * 3 / 1e9, run.json["outcome"]
     print("\n| Photos | Decoded | Cap | Peak memory of the whole run | Outcome | Seconds |")
     print("|---|---|---|---|---|---|")
     cells = f"{decoded_gb:.2f} GB | {cap_gb:g} GB | {run.peak_gb:.2f} GB"
