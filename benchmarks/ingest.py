@@ -17,7 +17,7 @@ from sklearn.datasets import load_sample_images
 from benchmarks.processes import measure, run_pixelgate
 
 GROWTH, ALLOWED_GROWTH = 10, 11
-PHOTO_SIDE, MODEL_SIDE = 256, 224
+PHOTO_SIDE = 224
 
 
 def crops(number: int, side: int, mode: str) -> Iterator[tuple[np.ndarray, int]]:
@@ -77,11 +77,12 @@ def growth(images: int, form: str) -> None:
 
 
 def under_a_cap(photos: int, cap_gb: float) -> None:
-    settings = ["model.name=small-cnn", "train.max_steps=30", "train.batch_size=32"]
+    settings = ["model.name=small-cnn", "model.width=0.25", "train.max_steps=30"]
+    settings += ["train.batch_size=32", "train.memory_mb=256"]
     with tempfile.TemporaryDirectory() as scratch:
         data = write_folders(Path(scratch, "data"), crops(photos, PHOTO_SIDE, "RGB"), ".jpg")
-        run = run_pixelgate(data, Path(scratch, "work"), *settings, "train.memory_mb=256")
-    decoded_gb, outcome = photos * MODEL_SIDE**2 * 3 / 1e9, run.json["outcome"]
+        run = run_pixelgate(data, Path(scratch, "work"), *settings)
+    decoded_gb, outcome = photos * PHOTO_SIDE**2 * 3 / 1e9, run.json["outcome"]
     print("\n| Photos | Decoded | Cap | Peak memory of the whole run | Outcome | Seconds |")
     print("|---|---|---|---|---|---|")
     cells = f"{decoded_gb:.2f} GB | {cap_gb:g} GB | {run.peak_gb:.2f} GB"

@@ -7,6 +7,7 @@ import tensorflow as tf
 import tensorflow_transform as tft
 
 from pixelgate.components.common.examples import PIXELS
+from pixelgate.components.common.wildcards import without_wildcards
 
 VOCABULARY = "labels"
 
@@ -15,7 +16,7 @@ class Preprocessing:
     """The one path from pixels to a network's input, in training and in the exported model."""
 
     def __init__(self, transform_dir: str | Path, scaling: str) -> None:
-        self._output = tft.TFTransformOutput(str(transform_dir))
+        self._output = tft.TFTransformOutput(without_wildcards(transform_dir))
         self._scaling = scaling
         # The vocabulary is ordered by frequency, which would reshuffle the classes as data grows.
         labels = (label.decode() for label in self._output.vocabulary_by_name(VOCABULARY))

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from pixelgate.components.common.wildcards import without_wildcards
 from pixelgate.components.serving.decode import Decoder
 from pixelgate.components.serving.memory import in_slices
 from pixelgate.components.serving.model_info import EXTRA_ASSETS, TRAINED_ON_FILE, ModelInfo
@@ -88,4 +89,5 @@ def export_model(
 
 def exported_weights(model_dir: Path) -> Sequence[np.ndarray]:
     """The network's weights, in Keras's order."""
-    return [weight.numpy() for weight in tf.saved_model.load(str(model_dir)).network_weights]
+    loaded = tf.saved_model.load(without_wildcards(model_dir))
+    return [weight.numpy() for weight in loaded.network_weights]

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from pixelgate.components.common.errors import PixelgateError
+from pixelgate.components.common.wildcards import without_wildcards
 from pixelgate.components.serving.isolate import unreadable
 from pixelgate.components.serving.probe import blank_png
 
@@ -21,7 +22,8 @@ class SessionModel:
         self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
             with self._session.graph.as_default():
-                loaded = tf.compat.v1.saved_model.load(self._session, ["serve"], str(model_dir))
+                path = without_wildcards(model_dir)
+                loaded = tf.compat.v1.saved_model.load(self._session, ["serve"], path)
         except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
             cause = str(error).strip().splitlines()[0]
             raise PixelgateError(f"The model in {model_dir} does not load: {cause}") from error

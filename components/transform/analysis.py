@@ -21,6 +21,7 @@ from pixelgate.components.common.examples import (
     split_files,
 )
 from pixelgate.components.common.preprocessing import VOCABULARY
+from pixelgate.components.common.wildcards import without_wildcards
 from pixelgate.components.serving.model_info import ImageShape
 
 _ARROW_SCHEMA = pa.schema(
@@ -44,7 +45,7 @@ def preprocessing_fn(inputs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
 def analyze(pipeline: beam.Pipeline, examples_dir: str, output_dir: str, scratch: Path) -> None:
     shape = DataSummary.read(examples_dir).shape
     tensors = {PIXELS: _dense(PIXELS, shape), LABEL: _dense(LABEL, ())}
-    with tft_beam.Context(temp_dir=str(scratch)):
+    with tft_beam.Context(temp_dir=without_wildcards(scratch)):
         batches = (
             pipeline
             | beam.Create(split_files(examples_dir, TRAIN))
@@ -52,7 +53,7 @@ def analyze(pipeline: beam.Pipeline, examples_dir: str, output_dir: str, scratch
         )
         dataset = batches, TensorAdapterConfig(_ARROW_SCHEMA, tensors)
         transform_fn = dataset | tft_beam.AnalyzeDataset(preprocessing_fn)
-        _ = transform_fn | tft_beam.WriteTransformFn(output_dir)
+        _ = transform_fn | tft_beam.WriteTransformFn(without_wildcards(output_dir))
 
 
 def _channel_statistics(pixels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
