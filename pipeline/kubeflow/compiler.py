@@ -8,6 +8,7 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 from kfp import dsl
+from ml_metadata.proto import ConnectionConfig
 from pydantic.alias_generators import to_snake
 
 from pixelgate.pipeline.dag import create_pipeline
@@ -40,7 +41,8 @@ def compile_pipeline(settings: Settings) -> str:
 
 def _graph(settings: Settings) -> Any:
     config = settings.config
-    nodes = create_pipeline(config).components
+    # With the default metadata, TFX would make the pods' workdir on this machine.
+    nodes = create_pipeline(config, ConnectionConfig()).components
 
     def add_task(step: str, function: Callable, /, **arguments: Any) -> dsl.PipelineTask:
         component = dsl.component(function, base_image=settings.image, install_kfp_package=False)

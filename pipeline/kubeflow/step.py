@@ -31,7 +31,9 @@ if TYPE_CHECKING:
 @contextmanager
 def pod(run_id: str, data: str, workdir: str, settings: str) -> Iterator["Run"]:
     """Shows progress and errors as `pixelgate run` does, and exits with its statuses."""
-    logging.getLogger().setLevel(logging.WARNING)  # At kfp's INFO, TFX prints pages a step.
+    # The frameworks' chatter would bury the step's own lines. Their crashes still show.
+    logging.getLogger().setLevel(logging.ERROR)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
         with Session(verbose=True) as session:
             session.load("pixelgate.pipeline.launch")

@@ -54,14 +54,14 @@ def test_it_parses_strictly_as_the_server_does():
         assert (mount.constant, mount.mount_path) == ("pixelgate", "/mnt/pixelgate")
 
 
-def test_the_tasks_and_edges_are_those_of_the_local_dag():
+def test_the_tasks_and_edges_are_those_of_the_local_dag(tmp_path):
     spec, _ = documents("kubeflow.fail_on_rejection=false")
     names = {name: task["taskInfo"]["name"] for name, task in spec["root"]["dag"]["tasks"].items()}
     edges = {
         step: {names[name] for name in task.get("dependentTasks", [])}
         for step, task in tasks_by_step(spec).items()
     }
-    nodes = create_pipeline(Config(data="digits")).components
+    nodes = create_pipeline(Config(data="digits", workdir=tmp_path)).components
     assert edges == {node.id: {before.id for before in node.upstream_nodes} for node in nodes}
     assert all(re.fullmatch("[a-z-]+", name) for name in names)
 
@@ -131,6 +131,11 @@ def test_the_output_is_the_same_from_any_folder(tmp_path, monkeypatch):
 )
 def test_the_parameters_default_to_the_configuration(overrides, data, workdir):
     assert defaults(documents(*overrides)[0]) == {"data": data, "workdir": workdir}
+
+
+def test_compiling_does_not_make_the_pods_workdir_here(tmp_path):
+    documents(f"workdir={tmp_path}/work")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_path_off_the_volume_is_kept_with_a_warning(caplog):
