@@ -47,12 +47,14 @@ def load_options(
 ) -> Model:
     fields = dict(option_fields(model))
     layers = _file_layers(source, fields, anchor) if source else []
-    layers += [("--set", _override(text, fields)) for text in overrides]
+    for text in overrides:
+        override = _override(text, fields)
+        layers.append(("--set", _anchored(override, Path()) if anchor else override))
 
     settings: Settings = {}
     origins: dict[str, str] = {}
     for origin, layer in layers:
-        if layer.keys() & _NETWORK_KEYS:  # A later choice of network replaces an earlier one.
+        if any(map(layer.get, _NETWORK_KEYS)):  # A later choice of network replaces an earlier.
             settings = {key: value for key, value in settings.items() if key not in _NETWORK_KEYS}
         settings |= layer
         origins |= dict.fromkeys(layer, origin)
@@ -79,7 +81,9 @@ def _file_layers(
         path = _recipe(str(source), f"There is no file or recipe {source}.")
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is too large to be a configuration. Give data with --data.")
-    document = _parse(path.read_bytes(), str(path)) or {}
+    # Text copied from a web page is indented with no-break spaces, which YAML takes for letters.
+    text = path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")
+    document = _parse(text, str(path)) or {}
     if not isinstance(document, dict):
         raise InputError(f"{path} must hold `key: value` lines.")
     settings = _flattened(document, fields | {"recipe": None}, str(path))

@@ -27,6 +27,7 @@ def test_every_recipe_names_its_network(recipe):
     [
         b"\xef\xbb\xbf" + CLEAN.replace(b"\n", b"\r\n"),
         CLEAN.decode().encode("utf-16"),
+        CLEAN.replace(b" ", "\N{NO-BREAK SPACE}".encode()),
         b"Name: 007\nMODEL: {name: MLP}\nTrain:\n    learning-rate: 1e-3\n\n    flip: No\ngate:\n",
         b"name: 007\nmodel.name: mlp\ntrain.learning_rate: .001\ntrain.flip: off # digits\n",
     ],
@@ -65,6 +66,16 @@ def test_overrides_beat_the_file_and_the_file_beats_its_recipe(load):
 
 def test_null_brings_back_the_automatic_choice():
     assert Config.load("mnist-cnn", ["train.epochs=null"]).train.epochs is None
+
+
+def test_only_a_chosen_network_replaces_that_of_the_recipe(load):
+    assert load(b"recipe: mnist-cnn\nmodel:\n  file:").model.name == "cnn"
+    assert load(b"recipe: mnist-cnn\nmodel:\n  file: mine.keras").model.name is None
+
+
+def test_an_override_may_start_at_home(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert Config.load(None, ["model.file=~/mine.keras"]).model.file == tmp_path / "mine.keras"
 
 
 def test_paths_in_a_file_count_from_its_folder(load, tmp_path):
