@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources import locate, open_source
+from pixelgate.components.trainer.mlflow_run import refuse_password
 from pixelgate.components.trainer.user_files import user_files_digest
 from pixelgate.pipeline.claims import mark_used
 from pixelgate.pipeline.config import Config
@@ -47,6 +48,7 @@ def prepare(config: Config) -> Workdir:
     data = locate(required_data(config))
     open_source(data)
     user_files_digest(config.model, config.train)
+    refuse_password(config.tracking.mlflow_uri)
     workdir = Workdir(config.workdir, config.name)
     if workdir.root == Path(data).resolve():
         raise InputError(f"{data} cannot be both the data and the workdir.")

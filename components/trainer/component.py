@@ -14,6 +14,7 @@ from pixelgate.components.serving.model_info import saved_model_dir
 from pixelgate.components.serving.options import ExportOptions
 from pixelgate.components.trainer.cluster import in_cluster, is_chief
 from pixelgate.components.trainer.job import Job, JobResult, TrainerSettings
+from pixelgate.components.trainer.mlflow_run import refuse_password
 from pixelgate.components.trainer.options import ModelOptions, TrackingOptions, TrainOptions
 from pixelgate.components.trainer.training import Training
 from pixelgate.components.trainer.user_files import user_files_digest
@@ -112,6 +113,7 @@ class Trainer(BaseComponent):
             tensorboard_dir=tensorboard_dir,
             serving_dir=serving_dir,
         )
+        refuse_password(settings.tracking.mlflow_uri)
         super().__init__(
             Spec(
                 examples=examples,

@@ -1,7 +1,9 @@
 """Reports to MLflow from a thread, so that a server that is slow or down never holds training."""
 
 import importlib.util
+import os
 import queue
+import re
 import threading
 import time
 from typing import Any
@@ -13,18 +15,25 @@ _SECONDS_TO_FINISH = 15
 _MOST_RECORDS_IN_CALL = 300  # MLflow takes 1,000 metrics in a call.
 
 
+def refuse_password(uri: str | None) -> None:
+    """TFX stores a step's options as they are, and MLflow prints its URI."""
+    if re.match(r"[^/]*//[^/]*:[^/]*@", uri or ""):
+        raise InputError(
+            "tracking.mlflow_uri holds a password, which would be stored in the workdir. "
+            "Set MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD instead."
+        )
+
+
 class MlflowRun:
     def __init__(self, uri: str, experiment: str, name: str, parameters: dict[str, Any]) -> None:
         if importlib.util.find_spec("mlflow") is None:
             raise InputError(
                 "tracking.mlflow_uri needs MLflow: install pixelgate's `mlflow` extra."
             )
-        self._uri, self._experiment, self._name, self._parameters = (
-            uri,
-            experiment,
-            name,
-            parameters,
-        )
+        # Otherwise its client also reports to MLflow's makers.
+        os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+        self._uri, self._experiment = uri, experiment
+        self._name, self._parameters = name, parameters
         # Metrics as (time, step, values) and, last, the run's status.
         self._records: queue.Queue[tuple[int, int, dict[str, float]] | str] = queue.Queue()
         self._thread = threading.Thread(target=self._report_or_warn, daemon=True)
@@ -46,7 +55,7 @@ class MlflowRun:
         try:
             self._report()
         except Exception as error:  # Whatever the tracker's trouble is, training goes on.
-            cause = type(error).__name__  # The message may hold the URI, and so a password.
+            cause = type(error).__name__  # The message may hold a credential.
             log.warning("MLflow failed (%s), so its record of this run is incomplete.", cause)
 
     def _report(self) -> None:

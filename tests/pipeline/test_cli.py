@@ -34,6 +34,7 @@ def test_a_rejection_exits_with_three(published, workdir_copy):
     ("arguments", "message"),
     [
         (["--data", "digits", "--set", "train.epocs=1"], "Did you mean train.epochs?"),
+        (["--data=digits", "--set=tracking.mlflow_uri=http://me:pw@127.0.0.1:1"], "a password"),
         (["--data", "nowhere"], "nowhere: no such file or folder"),
         (["--data", "empty"], "no images in"),
         (["--data", "single"], "one class"),
