@@ -1,7 +1,7 @@
-"""Checkpoints: one .npz file each, whose checksums show any damage."""
+"""Checkpoints: one .npz file each, which ends in a checksum of all the rest."""
 
 import io
-import zipfile
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import log
 from pixelgate.components.serving.model_info import HistoryRow
 
-DAMAGE = (OSError, EOFError, ValueError, KeyError, NotImplementedError, zipfile.BadZipFile)
 _ARRAY_LISTS = ("weights", "training_state", "best_weights")
+_CHECKSUM_BYTES = 4
 
 
 class Position(BaseModel):
@@ -48,10 +48,14 @@ class Checkpoint:
         np.savez(
             file, classes=self.classes, trained_on=self.trained_on, position=position, **arrays
         )
+        file.write(_checksum(file.getvalue()))
         return file.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Checkpoint":
+        # A zip's own checksums leave out its index, where damage can hide whole arrays.
+        if data[-_CHECKSUM_BYTES:] != _checksum(data[:-_CHECKSUM_BYTES]):
+            raise ValueError("its checksum is wrong")
         with np.load(io.BytesIO(data)) as file:
             return cls(
                 classes=file["classes"].tolist(),
@@ -79,7 +83,7 @@ class CheckpointFolder:
         for path in self._newest_first():
             try:
                 return Checkpoint.from_bytes(path.read_bytes())
-            except DAMAGE as error:
+            except (OSError, ValueError) as error:
                 log.warning("The checkpoint %s is damaged (%s); falling back.", path, error)
                 # Left in place, it would push the good ones out of those that are kept.
                 path.rename(path.with_suffix(".damaged"))
@@ -87,3 +91,7 @@ class CheckpointFolder:
 
     def _newest_first(self) -> list[Path]:
         return sorted(self.path.glob("step-*.npz"), reverse=True)
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES, "little")

@@ -9,7 +9,7 @@ from pixelgate.components.common.progress import log
 from pixelgate.components.serving.export import exported_weights
 from pixelgate.components.serving.model_info import TRAINED_ON_FILE, ModelInfo
 from pixelgate.components.serving.versions import served_version
-from pixelgate.components.trainer.checkpoints import DAMAGE, Checkpoint
+from pixelgate.components.trainer.checkpoints import Checkpoint
 from pixelgate.components.trainer.options import SERVED
 
 
@@ -29,7 +29,7 @@ def load_ancestor(start_from: str | None, serving_dir: Path | None) -> Checkpoin
             return Checkpoint.from_bytes(path.read_bytes())
         classes = ModelInfo.read(path).classes
         return Checkpoint(classes, np.load(path / TRAINED_ON_FILE), list(exported_weights(path)))
-    except DAMAGE as error:
+    except (OSError, EOFError, ValueError) as error:
         raise InputError(
             f"train.start_from: {path} is not a checkpoint or a published version: {error}"
         ) from None

@@ -47,7 +47,6 @@ class Tracker(ExitStack):
             f"{section}.{key}": value
             for section, values in settings.items()
             for key, value in values.items()
-            if value is not None
         }
         if position.step == 0:
             with self._writers["train"].as_default():

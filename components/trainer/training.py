@@ -1,6 +1,5 @@
 """One worker's part in a training job, from the Examples to the exported model."""
 
-from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +15,7 @@ from pixelgate.components.serving.export import export_model
 from pixelgate.components.serving.model_info import ModelInfo
 from pixelgate.components.trainer.calibration import fit_temperature
 from pixelgate.components.trainer.checkpoints import Checkpoint, CheckpointFolder
+from pixelgate.components.trainer.description import describe
 from pixelgate.components.trainer.devices import Devices
 from pixelgate.components.trainer.images import Images
 from pixelgate.components.trainer.job import Job, JobResult
@@ -43,11 +43,7 @@ class Training:
         self.classes = self.preprocess.classes
         self.build = partial(self.network.create, self.data.shape, len(self.classes), model)
 
-        self.resolved = {
-            "model": model.model_dump(mode="json")
-            | {"name": self.network.name, "scaling": scaling},
-            "train": asdict(self.plan) | {"start_from": train.start_from},
-        }
+        self.resolved = describe(self.network.name, scaling, model, train, self.plan)
         self.key = digest(
             version("pixelgate"),
             self.data.fingerprint,
@@ -119,7 +115,7 @@ class Training:
 
     def _start(self, learner: Learner, training: Images) -> Checkpoint:
         if checkpoint := self.checkpoints.newest():
-            log.info("Resuming from step %d.", checkpoint.position.step)
+            log.info("Resuming from step %s.", f"{checkpoint.position.step:,}")
             return checkpoint
         if ancestor := load_ancestor(self.settings.train.start_from, self.settings.serving_dir):
             weights = inherit(learner.network.get_weights(), self.classes, ancestor)

@@ -9,6 +9,7 @@ from pixelgate import InputError
 from pixelgate.components.serving.export import exported_weights
 from pixelgate.components.serving.model_info import TRAINED_ON_FILE, ModelInfo
 from pixelgate.components.trainer.checkpoints import Checkpoint
+from pixelgate.components.trainer.training import Training
 from tests.support import CLASSES
 from tests.trainer.jobs import RANDOM, checkpoint_files, history, result, train, weights
 
@@ -34,6 +35,22 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(new_job, tmp_path, ca
     assert caplog.text.count("is damaged") == 2
     assert result(resumed).resumed_from_step == 28
     assert np.array_equal(weights(resumed), whole)
+
+
+def test_damage_to_any_byte_of_a_checkpoint_is_noticed():
+    whole = Checkpoint(["a", "b"], np.arange(2), [np.ones(3)], [np.ones(2)]).to_bytes()
+    for place, byte in enumerate(whole):
+        with pytest.raises(ValueError, match="checksum"):
+            Checkpoint.from_bytes(whole[:place] + bytes([byte ^ 1]) + whole[place + 1 :])
+
+
+def test_only_what_shapes_the_weights_retrains(new_job, caplog):
+    key = Training(new_job()).key
+    assert Training(new_job("train.precision=float16")).key != key
+    assert Training(new_job("model.width=2")).key != key
+    with caplog.at_level(logging.WARNING, "pixelgate"):
+        assert Training(new_job("model.activation=relu", "train.decay_rate=0.9")).key == key
+    assert "model.activation has no effect on the network small-cnn" in caplog.text
 
 
 def test_early_stopping_exports_the_weights_that_validated_best(new_job):
