@@ -1,27 +1,50 @@
 """Each layer's activations for one image, as a TensorBoard histogram and heat map."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from pixelgate.components.trainer.models.network import leaves
+
 
 def write_activations(network: keras.Model, inputs: tf.Tensor) -> None:
     """Writes to the current summary writer."""
-    layers = _plotted_layers(network)
-    probe = keras.Model(network.inputs[0], {layer.name: layer.output for layer in layers})
-    for name, values in probe(inputs, training=False).items():
+    for name, values in _layer_outputs(network, inputs).items():
         activations = np.nan_to_num(values[0].numpy().astype(np.float32))
         tf.summary.histogram(f"activations/{name}", activations)
         tf.summary.image(f"heat_maps/{name}", _heat_map(_tiled(activations))[None])
+
+
+def _layer_outputs(network: keras.Model, inputs: tf.Tensor) -> dict[str, tf.Tensor]:
+    """Listens in on one call: a user's model may be nested, where `layer.output` cannot reach."""
+    outputs = {}
+
+    def record(name: str, call: Callable, *args: Any, **kwargs: Any) -> Any:
+        result = call(*args, **kwargs)
+        outputs[name] = tf.nest.flatten(result)[0]
+        return result
+
+    layers = set(_plotted_layers(network))
+    for layer in layers:
+        layer.call = partial(record, layer.name, layer.call)
+    try:
+        network(inputs, training=False)
+    finally:
+        for layer in layers:
+            del layer.call
+    return outputs
 
 
 def _plotted_layers(network: keras.Model) -> list[keras.Layer]:
     """The activation layers, those that have one built in, and the output."""
     kinds = keras.layers.Activation, keras.layers.ReLU, keras.layers.LeakyReLU
     linear = keras.activations.linear
-    *hidden, output = network.layers
+    *hidden, output = leaves(network)
     return [
         *(
             layer

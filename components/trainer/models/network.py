@@ -35,6 +35,13 @@ class Network:
             ) from None
 
 
+def leaves(layer: keras.Layer) -> list[keras.Layer]:
+    """The layers, with those of any model inside in its place."""
+    if not isinstance(layer, keras.Model):
+        return [layer]
+    return [leaf for inner in layer.layers for leaf in leaves(inner)]
+
+
 def dropout(rate: float, options: ModelOptions) -> keras.Layer:
     return keras.layers.Dropout(rate if options.dropout is None else options.dropout)
 

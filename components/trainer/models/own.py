@@ -1,6 +1,7 @@
 """A network that the user brings: a Keras file, or a function that builds one."""
 
 import importlib
+import re
 import runpy
 from collections.abc import Callable
 from pathlib import Path
@@ -11,39 +12,44 @@ from keras import layers
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.serving.model_info import ImageShape
-from pixelgate.components.trainer.models.network import Network
+from pixelgate.components.trainer.models.network import Network, leaves
 from pixelgate.components.trainer.options import ModelOptions, Scaling
 from pixelgate.components.trainer.plan import Defaults
 
 _SMALLEST_PROBABILITY = 1e-30
+_PROBES = 8
 
 
 def own_network(options: ModelOptions, shape: ImageShape, classes: int) -> Network:
     model = _load(shape, classes, options)
-    rescales = any(isinstance(layer, layers.Rescaling) for layer in _leaves(model)[:4])
+    rescales = any(isinstance(layer, layers.Rescaling) for layer in leaves(model)[:4])
     scaling: Scaling = "raw" if rescales else "unit"
     if options.file:  # It has been trained already, so it is only tuned.
         tuning = Defaults(images_seen=50_000, epochs=(1, 10), batch_size=32, learning_rate=3e-4)
-        return Network(options.file.stem, _build, scaling, tuning)
+        name = re.sub(r"[^\w .=+-]", "_", options.file.stem)  # It goes into MLflow's queries.
+        return Network(name, _build, scaling, tuning)
     return Network(str(options.function).rpartition(":")[2], _build, scaling)
 
 
 def _build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
     model = _load(shape, classes, options)
-    last = _leaves(model)[-1]
-    if getattr(last, "activation", None) is keras.activations.softmax:
+    last = leaves(model)[-1]
+    if getattr(last, "activation", None) in (keras.activations.softmax, keras.activations.sigmoid):
         last.activation = keras.activations.linear
+    noise = np.random.default_rng(0).random((_PROBES, *shape), np.float32)
     try:
         if len(model.output_shape) == 2 and model.output_shape[-1] != classes:
             model = _with_new_head(model, classes)
         model = _with_input(model, shape)
-        probe = np.asarray(model(np.ones((1, *shape), np.float32), training=False))
+        probe = np.asarray(model(noise, training=False)).astype(float)
     except (ValueError, TypeError, AttributeError, IndexError) as error:
         raise InputError(f"{_key(options)} cannot take {shape} images: {error}") from None
-    if probe.shape != (1, classes):
+    if probe.shape != (_PROBES, classes):
         raise InputError(f"{_key(options)} gives {probe.shape[1:]}, not a score for each class.")
-    if isinstance(last, layers.Softmax) and last in _leaves(model):
-        logits = keras.ops.log(keras.ops.maximum(model.outputs[0], _SMALLEST_PROBABILITY))
+    # Only its answers can show a softmax that the user's own code applies.
+    if (probe >= 0).all() and np.allclose(probe.sum(axis=1), 1, atol=0.02):
+        probabilities = keras.ops.cast(model.outputs[0], "float32")
+        logits = keras.ops.log(keras.ops.maximum(probabilities, _SMALLEST_PROBABILITY))
         return keras.Model(model.inputs[0], logits)
     return model
 
@@ -95,12 +101,6 @@ def _with_input(model: keras.Model, shape: ImageShape) -> keras.Model:
     if expected[2:] == (3,) and shape.channels == 1:
         x = layers.Concatenate()([x, x, x])
     return keras.Model(inputs, model(x))
-
-
-def _leaves(layer: keras.Layer) -> list[keras.Layer]:
-    if not isinstance(layer, keras.Model):
-        return [layer]
-    return [leaf for inner in layer.layers for leaf in _leaves(inner)]
 
 
 def _key(options: ModelOptions) -> str:
