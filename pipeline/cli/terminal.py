@@ -23,6 +23,7 @@ _NAME_WIDTH = 10
 _INDENT = _NAME_WIDTH + 3
 _SECONDS_BETWEEN_PLAIN_LINES = 10
 _MOST_WARNINGS = 20
+_PROGRESS_TEXT_WIDTH = 62
 
 
 class Terminal(logging.Handler):
@@ -112,7 +113,7 @@ class Terminal(logging.Handler):
             parts.append(f"{duration(pace * (progress.total - progress.done), 0)} left")
         text = "  ".join(parts)
         if self._animate:
-            width = min(30, max(5, self.console.width - _INDENT - 58))
+            width = min(30, max(5, self.console.width - _INDENT - _PROGRESS_TEXT_WIDTH))
             bar = ProgressBar(progress.total, progress.done, width=width, complete_style="cyan")
             self.show_activity(self._step, bar, Text(text, no_wrap=True))
         elif now - self._printed_at >= _SECONDS_BETWEEN_PLAIN_LINES:
