@@ -43,12 +43,18 @@ def roll_back(serving_dir: Path, number: int | None = None) -> tuple[Version, Ve
         release = published[target]
         if served in published and published[served].files == release.files and served.is_intact():
             raise InputError(f"The model of version {target.number} is served already.")
-        later = {each.model_id: other.number for other, each in published.items() if other > target}
+        # By when each model first came out, so that undoing a rollback withdraws no older model.
+        debut = {other: each.restores or other.number for other, each in published.items()}
+        later = {
+            each.model_id: debut[other]
+            for other, each in published.items()
+            if debut[other] > debut[target]
+        }
         return target, publish(
             target.path,
             release.files,
             serving_dir,
             anchor=release.anchor,
             withdrawn=later | withdrawn_models(serving_dir),
-            restores=target.number,
+            restores=debut[target],
         )

@@ -19,7 +19,7 @@ class Release(BaseModel):
     files: dict[str, str]
     """The digest of each of the version's other files."""
     restores: int | None = None
-    """The version that this is a copy of, after a rollback."""
+    """After a rollback, the version that a run published this model as."""
     withdrawn: dict[str, int] = {}
     """The ids of all the models rolled back so far, and the versions that they were."""
     anchor: str

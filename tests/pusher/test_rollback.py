@@ -34,6 +34,16 @@ def test_a_named_version_undoes_a_rollback(tmp_path):
     assert (models(tmp_path)[5], "c" in withdrawn_models(tmp_path)) == ("c", False)
 
 
+def test_an_undone_rollback_can_be_made_again(tmp_path):
+    push(tmp_path, "a", "b", "c")
+    for _ in range(2):
+        roll_back(tmp_path)
+        assert withdrawn_models(tmp_path) == {"c": 3}
+        roll_back(tmp_path, 3)
+        assert withdrawn_models(tmp_path) == {}
+    assert "".join(models(tmp_path).values()) == "cbcbcba"
+
+
 @pytest.mark.parametrize(
     ("number", "message"),
     [(9, "There is no version 9"), (3, "is served already"), (1, "Version 1 has changed")],
