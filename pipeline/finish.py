@@ -50,21 +50,31 @@ def finish_run(
 @contextmanager
 def recording_failure(workdir: Workdir, config: Config, run_id: str) -> Iterator[None]:
     """A schedule that fails every night shows in `status`, and does not fill the disk."""
+    _tidy(workdir, config)  # A run that was killed, say for memory, never got to it.
     try:
         yield
-    except Exception as error:
-        kind = "" if isinstance(error, PixelgateError) else f"{type(error).__name__}: "
+    except (Exception, KeyboardInterrupt) as error:
         served = served_version(workdir.serving)
         record = RunRecord(
-            outcome="failed",
-            reason=f"{kind}{error}"[:500],
-            version=served.number if served else None,
+            outcome="failed", reason=_cause(error), version=served.number if served else None
         )
         with _housekeeping(f"record the run in {workdir.reports}"):
             record.write(workdir.reports / run_id)
-        with _housekeeping(f"clean up {workdir.root}"):
-            clean_up(workdir, config)
+        _tidy(workdir, config)
         raise
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):  # Also a scheduler's SIGTERM.
+        return "It was stopped."
+    kind = "" if isinstance(error, PixelgateError) else f"{type(error).__name__}: "
+    # A file's name need not be UTF-8, and JSON must be.
+    return f"{kind}{error}"[:500].encode(errors="backslashreplace").decode()
+
+
+def _tidy(workdir: Workdir, config: Config) -> None:
+    with _housekeeping(f"clean up {workdir.root}"):
+        clean_up(workdir, config)
 
 
 @contextmanager

@@ -36,7 +36,8 @@ class Workdir:
     @classmethod
     def published(cls, root: Path, name: str | None = None) -> "Workdir":
         """The model called `name` or, without a name, the only one that is published."""
-        names = sorted(path.name for path in root.glob("serving/*") if served_version(path))
+        folders = root.expanduser().glob("serving/*")
+        names = sorted(path.name for path in folders if served_version(path))
         if not names:
             raise InputError(f"Nothing is published in {root}. Start with `pixelgate run`.")
         return cls._choose(root, name, names)
@@ -44,6 +45,7 @@ class Workdir:
     @classmethod
     def used(cls, root: Path, name: str | None = None) -> "Workdir":
         """Like `published`, but a model counts from its first run, whatever came of it."""
+        root = root.expanduser()
         folders = [*root.glob("serving/*"), *root.glob("pipelines/*")]
         names = sorted({path.name for path in folders if path.is_dir()})
         if not names:

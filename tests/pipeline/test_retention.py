@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from pixelgate import Config
+from pixelgate import Config, InputError
 from pixelgate.pipeline import claims
-from pixelgate.pipeline.history import RunRecord
+from pixelgate.pipeline.finish import recording_failure
+from pixelgate.pipeline.history import RunRecord, recent_runs
 from pixelgate.pipeline.retention import clean_up
 from pixelgate.pipeline.workdir import Workdir
 from tests.pusher.folders import models, push
@@ -58,6 +59,25 @@ def test_the_newest_of_everything_stay(workdir):
     assert all(numbers == [4, 5] for numbers in kept(workdir).values())
     assert not list(workdir.root.rglob(".deleting-*"))
     assert len(list(workdir.reports.iterdir())) == 2
+
+
+def test_a_run_first_clears_what_killed_runs_left(workdir):
+    with recording_failure(workdir, Config.load(None, TIGHT), "next"):
+        assert {path.name for path in workdir.artifacts.glob("*/examples/*")} == {"4", "5"}
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (KeyboardInterrupt(), "It was stopped."),
+        (InputError(os.fsdecode(b"caf\xe9.csv is empty.")), r"caf\udce9.csv is empty."),
+    ],
+)
+def test_a_run_that_does_not_finish_is_recorded_and_keeps_its_error(workdir, error, reason):
+    with pytest.raises(type(error)), recording_failure(workdir, Config.load(None, []), "next"):
+        raise error
+    _, run = recent_runs(workdir.reports)[0]
+    assert (run.outcome, run.reason, run.version) == ("failed", reason, 5)
 
 
 def test_an_output_counts_from_its_last_use(workdir):

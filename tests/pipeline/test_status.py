@@ -26,7 +26,7 @@ def test_status_shows_a_real_run_without_the_heavy_imports(published):
 
 def test_rollback_shows_in_status(tmp_path):
     push(tmp_path / "serving/m", "a", "b")
-    done = cli("rollback", "--workdir", tmp_path)
+    done = cli("rollback", f"--workdir=~/{tmp_path.name}", env={"HOME": str(tmp_path.parent)})
     assert "The model of version 1 is served again, as version 3." in done.stderr
     rows = [(row["version"], row["state"], row["restores"]) for row in status(tmp_path)["versions"]]
     assert rows == [(3, "served", 1), (2, "rolled back", None), (1, "kept", None)]
