@@ -88,7 +88,7 @@ def survey(
 def _examine(version: Version, scorer: Scorer) -> tuple[ModelCard, Answers]:
     if not version.is_intact():
         raise PixelgateError("its files have changed since it was published")
-    answers, _ = scorer.score(version.path, f"Scoring version {version.number}")
+    answers, _ = scorer.score(version.path, f"Scoring version {version.number}", may_refuse=True)
     return ModelCard.read(version.path), answers
 
 

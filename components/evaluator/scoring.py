@@ -16,6 +16,7 @@ from pixelgate.components.common.examples import ENCODED, ID, LABEL, NAME, PIXEL
 from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import advance
 from pixelgate.components.evaluator.metrics import Answers
+from pixelgate.components.serving.formats import UnreadableImageError
 from pixelgate.components.serving.isolate import answer_each
 from pixelgate.components.serving.model_info import TRAINED_ON_FILE, ImageShape, ModelInfo
 from pixelgate.components.serving.session import SessionModel
@@ -43,18 +44,28 @@ class Scorer:
             self.labels.extend(map(bytes.decode, batch[LABEL]))
             self._keys.extend(map(_key, batch[ENCODED]))
 
-    def score(self, model_dir: Path, task: str) -> tuple[Answers, np.ndarray]:
-        """The model's answers to the test split, and its probabilities for the warm-up images."""
+    def score(
+        self, model_dir: Path, task: str, *, may_refuse: bool = False
+    ) -> tuple[Answers, np.ndarray]:
+        """The model's answers to the test split, and its probabilities for the warm-up images.
+
+        With `may_refuse`, images past the model's size limit are left out.
+        """
         info = ModelInfo.read(model_dir)
         rows = np.flatnonzero(~np.isin(self._ids, np.load(model_dir / TRAINED_ON_FILE)))
-        warmup = warmup_files(info.shape)
-        keys = [*map(_key, warmup), *(self._keys[row] for row in rows)]
+        warmup = [*map(_key, warmup_files(info.shape))]
 
         path = self._cache_dir / f"{graph_digest(file_digests(model_dir))}.npz"
         self._used.add(path)
         known = _recall(path)
-        if missing := set(keys) - known.keys():
-            known.update(self._ask(model_dir, info.shape, missing, task))
+        if missing := {*warmup, *(self._keys[row] for row in rows)} - known.keys():
+            for key, answer in self._ask(model_dir, info.shape, missing, task):
+                if not isinstance(answer, UnreadableImageError):
+                    known[key] = answer
+                elif not may_refuse or key in warmup:
+                    raise self._refusal(key, answer)
+            rows = rows[[self._keys[row] in known for row in rows]]
+        keys = [*warmup, *(self._keys[row] for row in rows)]
         probabilities = np.stack([known[key] for key in keys])
         if missing:
             with replacing(path) as file:
@@ -74,7 +85,7 @@ class Scorer:
 
     def _ask(
         self, model_dir: Path, shape: ImageShape, keys: set[int], task: str
-    ) -> Iterator[tuple[int, np.ndarray]]:
+    ) -> Iterator[tuple[int, np.ndarray | UnreadableImageError]]:
         """The model's probabilities for the files that have these keys."""
         waiting = set(keys)
         size = int(np.clip(_BATCH_PIXELS // (shape.height * shape.width), 8, 256))
@@ -85,20 +96,16 @@ class Scorer:
                     {key: file for file in files if (key := _key(file)) in waiting}.items()
                 )
                 while batch := dict(islice(fresh, size)):
-                    yield from zip(batch, self._predict(model, batch), strict=True)
+                    answers = answer_each(
+                        lambda part: [*model.predict(part)["probabilities"]], [*batch.values()]
+                    )
+                    yield from zip(batch, answers, strict=True)
                     waiting.difference_update(batch)
                     advance(task, len(keys) - len(waiting), len(keys))
 
-    def _predict(self, model: SessionModel, files: dict[int, bytes]) -> list[Any]:
-        """Ingest admits larger images than an exported model does by default."""
-        answers = answer_each(
-            lambda part: [*model.predict(part)["probabilities"]], [*files.values()]
-        )
-        for key, answer in zip(files, answers, strict=True):
-            if isinstance(answer, Exception):
-                name = self.names[self._keys.index(key)] if key in self._keys else "its warm-up"
-                raise InputError(f"The model refuses {name}: {answer}. See export.max_megapixels.")
-        return answers
+    def _refusal(self, key: int, cause: UnreadableImageError) -> InputError:
+        name = self.names[self._keys.index(key)] if key in self._keys else "its warm-up"
+        return InputError(f"The model refuses {name}: {cause}. See export.max_megapixels.")
 
     def _batches(self, *keys: str) -> Iterator[dict[str, Any]]:
         return examples.read_batches(self._files, keys, self.data.shape)

@@ -47,7 +47,7 @@ class Bench:
         examples.DataSummary(fingerprint="f" * 32, shape=SHAPE, counts=counts).write(self.root)
         return self
 
-    def model(self, wrong=(), answers=None, classes=None, trained_on=()):
+    def model(self, wrong=(), answers=None, classes=None, trained_on=(), refuses=None):
         """Right except on the rows `wrong`, and the {row: class} of `answers`. The label is
         always its second choice."""
         classes = classes or self.classes
@@ -60,6 +60,8 @@ class Bench:
 
         @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
         def look_up(image_bytes):
+            fits = tf.reduce_all(image_bytes != str(refuses))
+            tf.debugging.Assert(fits, ["too large"])
             matches = tf.equal(image_bytes[:, None], tf.as_string(tf.range(len(table))))
             return {"probabilities": tf.gather(table, tf.argmax(matches, 1))}
 

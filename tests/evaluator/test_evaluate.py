@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from pixelgate import Config
+from pixelgate import Config, InputError
 from pixelgate.components.pusher.rollback import roll_back
 from pixelgate.components.serving.model_card import ModelCard
 from pixelgate.components.serving.versions import releases
@@ -130,6 +130,15 @@ def test_a_served_version_that_cannot_be_compared_is_not_replaced_blindly(bench)
 
     (bench.serving / "7").mkdir()
     assert "version 7: pixelgate did not publish it" in bench.judge(other).reason
+
+
+def test_raising_the_size_limit_for_a_new_image_needs_no_override(bench):
+    served, strict, raised = bench.model(refuses=299), bench.model(refuses=299), bench.model()
+    bench.label(PETS[:270]).push(served)
+    with pytest.raises(InputError, match=r"refuses fox/299\.png: too large"):
+        bench.label(PETS).judge(strict)
+    evaluation = bench.judge(raised)
+    assert (evaluation.verdict, evaluation.served.images) == ("passed", 299)
 
 
 def test_only_new_images_are_scored(bench, caplog):
