@@ -38,16 +38,24 @@ def configure_tensorflow(options: TrainOptions) -> None:
 
 
 class Devices:
-    def __init__(self, options: TrainOptions, suits_bfloat16: bool) -> None:
+    """Comes before any op: after one, TensorFlow can no longer join a cluster."""
+
+    def __init__(self, options: TrainOptions) -> None:
         configure_tensorflow(options)
-        gpus = [] if options.device == "cpu" else tf.config.get_visible_devices("GPU")
-        self._kind = "GPU" if gpus else "CPU"
+        self._gpus = [] if options.device == "cpu" else tf.config.get_visible_devices("GPU")
+        self._kind = "GPU" if self._gpus else "CPU"
         self.strategy = _strategy(self._kind)
         self.replicas = self.strategy.num_replicas_in_sync
         self.workers = self.replicas // len(self.strategy.extended.worker_devices)
         self.worker_index, self.is_chief = worker_index(), is_chief()
-        self.xla = bool(gpus) if options.xla is None else options.xla
-        self.precision = options.precision or _fastest_precision(gpus, suits_bfloat16)
+        self.xla = bool(self._gpus) if options.xla is None else options.xla
+        self.precision: Precision = options.precision or "float32"
+
+    def use_fastest_precision(self, suits_bfloat16: bool) -> None:
+        if self._gpus and all(map(_has_tensor_cores, self._gpus)):
+            self.precision = "float16"
+        elif not self._gpus and suits_bfloat16 and _cpu_has_bfloat16():
+            self.precision = "bfloat16"
 
     def __str__(self) -> str:
         devices = "the CPU" if self._kind == "CPU" else "a GPU"
@@ -83,6 +91,7 @@ class Devices:
 @cache  # Two mirrored strategies in one process would give their collectives the same keys.
 def _strategy(kind: str) -> tf.distribute.Strategy:
     if in_cluster():
+        log.info("Waiting for the other workers to join.")
         strategy = tf.distribute.MultiWorkerMirroredStrategy()
         if port := loopback_port():
             confine_to_loopback(port)
@@ -93,12 +102,9 @@ def _strategy(kind: str) -> tf.distribute.Strategy:
     return tf.distribute.OneDeviceStrategy(names[0])
 
 
-def _fastest_precision(gpus: list[tf.config.PhysicalDevice], suits_bfloat16: bool) -> Precision:
-    if gpus:
-        return "float16" if all(map(_has_tensor_cores, gpus)) else "float32"
+def _cpu_has_bfloat16() -> bool:
     # Without both oneDNN and the instructions, bfloat16 is emulated, and far slower.
-    native = IsMklEnabled() and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
-    return "bfloat16" if suits_bfloat16 and native else "float32"
+    return IsMklEnabled() and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 
 
 def _has_tensor_cores(gpu: tf.config.PhysicalDevice) -> bool:

@@ -33,8 +33,10 @@ class Training:
         self.job, self.settings = job, job.settings
         model, train = job.settings.model, job.settings.train
         self.data = DataSummary.read(job.examples_dir)
+        self.devices = Devices(train)
         self.network = choose_network(model, self.data.shape, len(self.data.counts[TRAIN]))
-        self.devices = Devices(train, self.network.defaults.suits_bfloat16)
+        if train.precision is None:
+            self.devices.use_fastest_precision(self.network.defaults.suits_bfloat16)
         self.plan = make_plan(
             train, self.network.defaults, self.data.size(TRAIN), self.devices.replicas
         )

@@ -36,6 +36,8 @@ def main(job_file: str, *flags: str) -> int:
     log.setLevel(logging.INFO)
     log.addHandler(_JsonLines())
     log.propagate = False
+    from tensorflow import errors
+
     from pixelgate.components.trainer.training import Training
 
     try:
@@ -43,6 +45,10 @@ def main(job_file: str, *flags: str) -> int:
     except PixelgateError as error:
         log.error("%s", error)
         return error.exit_code
+    except Exception as error:
+        if not isinstance(error, errors.OpError):  # That is mostly the echo of a peer's death.
+            log.error("A worker failed with %s: %.500s", type(error).__name__, error)
+        raise
     return 0
 
 

@@ -11,6 +11,22 @@ from pixelgate.components.trainer.training import Training
 
 RANDOM = ("model.dropout=0.3", "train.shift=0.2", "train.flip=true")
 
+SUBCLASSED = """
+import keras
+
+class Net(keras.Model):
+    def __init__(self, classes):
+        super().__init__()
+        self.hidden = keras.layers.Dense(32, "relu", name="hidden")
+        self.head = keras.layers.Dense(classes, name="head")
+
+    def call(self, x):
+        return keras.ops.softmax(self.head(self.hidden(keras.ops.reshape(x, (-1, 64)))))
+
+def build(shape, classes):
+    return Net(classes)
+"""
+
 
 def train(job):
     Training(job).run()

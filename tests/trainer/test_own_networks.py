@@ -2,24 +2,8 @@
 
 import pytest
 
-from tests.trainer.jobs import history, result, train
+from tests.trainer.jobs import SUBCLASSED, history, result, train
 from tests.trainer.test_tracking import events
-
-SUBCLASSED = """
-import keras
-
-class Net(keras.Model):
-    def __init__(self, classes):
-        super().__init__()
-        self.hidden = keras.layers.Dense(32, "relu", name="hidden")
-        self.head = keras.layers.Dense(classes, name="head")
-
-    def call(self, x):
-        return keras.ops.softmax(self.head(self.hidden(keras.ops.reshape(x, (-1, 64)))))
-
-def build(shape, classes):
-    return Net(classes)
-"""
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from pixelgate.components.trainer.workers import run_workers
 from tests.support import cli, command
 from tests.trainer.jobs import (
     RANDOM,
+    SUBCLASSED,
     history,
     last_weights,
     train,
@@ -82,8 +83,10 @@ def test_two_devices_match_one_and_also_train_as_gpus_do(new_job):
     assert history(as_gpus)[-1].validation_accuracy > 0.9
 
 
-def test_two_workers_match_one(new_job):
-    one, two = train(new_job(*NO_RANDOM_LAYERS)), new_job(*NO_RANDOM_LAYERS, "train.workers=2")
+def test_two_workers_match_one_on_a_network_of_the_users(new_job, tmp_path):
+    (tmp_path / "mine.py").write_text(SUBCLASSED)
+    options = f"model.function={tmp_path}/mine.py:build", "train.optimizer=sgd", "train.shift=0.2"
+    one, two = train(new_job(*options)), new_job(*options, "train.workers=2")
     run_workers(two)
     np.testing.assert_allclose(weights(two), weights(one), atol=1e-5)
     for key in ("train_loss", "validation_loss"):

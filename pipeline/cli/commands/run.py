@@ -39,6 +39,7 @@ def run(
         given = {key: value for key, value in [("data", data), ("workdir", workdir)] if value}
         settings = Config.load(config, overrides or []).model_copy(update=given)
         if not is_chief():
+            session.load("pixelgate.pipeline.launch")
             local.assist(settings)
             return
         logs = local.prepare(settings).logs
