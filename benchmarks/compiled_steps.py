@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
 from unittest import mock
@@ -50,6 +51,7 @@ def main() -> None:
     parser.add_argument("data", nargs="?", default="digits", help="a name or an absolute path")
     parser.add_argument("--steps", type=int, default=200, help="training steps")
     arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", ".*non-Python base image")
 
     with tempfile.TemporaryDirectory() as folder:
         steps = f"--set=train.max_steps={arguments.steps}"

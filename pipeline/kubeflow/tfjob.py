@@ -24,6 +24,7 @@ POLL_SECONDS = 3.0
 PATIENCE_SECONDS = 300.0
 """For the operator to notice a job, and for an old job's pods to go."""
 
+_LAST_CHARACTERS = 2000
 _SETTINGS = "PIXELGATE_TFJOB_SETTINGS"
 
 
@@ -49,6 +50,8 @@ def train(job: Job) -> None:
             return
         if output.blames_input():
             raise InputError(output.error)
+        if not output.error:
+            output.show_last_words()
         message = f"{failure} {output.error or ''}".strip()
         if not restarts_left:
             raise PixelgateError(message)
@@ -179,6 +182,12 @@ class _WorkerOutput:
                 lines = [line for line in file if line.endswith(b"\n")]
                 self._offsets[index] += sum(map(len, lines))
                 self.error = relay(lines, quiet=index > 0) or self.error
+
+    def show_last_words(self) -> None:
+        for index in range(len(self._offsets)):
+            with suppress(FileNotFoundError):
+                text = worker.crash_file(self._job_file, index).read_text(errors="replace")
+                log.warning("Worker %d ended with:\n%s", index, text[-_LAST_CHARACTERS:])
 
     def blames_input(self) -> bool:
         files = [worker.status_file(self._job_file, index) for index in range(len(self._offsets))]

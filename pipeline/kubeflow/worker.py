@@ -17,8 +17,15 @@ def status_file(job_file: Path, index: int) -> Path:
     return job_file.with_name(f"worker-{index}.status")
 
 
+def crash_file(job_file: Path, index: int) -> Path:
+    """The worker's stderr, since its pod's log is deleted with the job."""
+    return job_file.with_name(f"worker-{index}.stderr")
+
+
 def main(job_file: Path) -> int:
     index = worker_index()
+    with crash_file(job_file, index).open("wb") as crashes:
+        os.dup2(crashes.fileno(), sys.stderr.fileno())
     with output_file(job_file, index).open("a", buffering=1) as output, redirect_stdout(output):
         status = worker.main(str(job_file))
     status_file(job_file, index).write_text(str(status))
