@@ -109,7 +109,11 @@ def _about_the_test(scored: Counter[str], classes: list[str]) -> Iterator[str]:
             f"Too small to test well, with fewer than {_ENOUGH_PER_CLASS} test images: "
             f"{listed([f'{label} ({scored[label]})' for label in small])}."
         )
-    if 0 < (total := scored.total()) < _ENOUGH_IN_ALL:
+
+
+def foresee_margin(total: int) -> Iterator[str]:
+    """For `check` alone: in a run, the Evaluator states the margin that it measured."""
+    if 0 < total < _ENOUGH_IN_ALL:
         margin = 100 * 1.96 / 2 / math.sqrt(total + 1.96**2)  # Wilson's 95% interval at its widest.
         yield (
             f"The test can tell little: with {count(total, 'image')}, "

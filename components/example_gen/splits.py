@@ -57,12 +57,15 @@ def assign_splits(members: Sequence[Member], options: ImageOptions) -> list[str]
     shares = {TEST: options.test_share, VALIDATION: options.validation_share}
     missing = {split: share for split, share in shares.items() if share and split not in given}
 
-    free = [m for m, split in zip(members, given, strict=True) if split in (None, TRAIN)]
+    placed = list(zip(members, given, strict=True))
+    # A test image's copy stays in train: in validation, it would pick the weights unnoticed.
+    tested = {member.key for member, split in placed if split == TEST}
+    free = [m for m, split in placed if split in (None, TRAIN) and m.key not in tested]
     chosen = _by_position({member.key for member in free}, missing, options.max_validation)
     _top_up(chosen, free, list(missing))
     return [
-        chosen[member.key] if split is None or split == TRAIN else split
-        for member, split in zip(members, given, strict=True)
+        chosen.get(member.key, TRAIN) if split is None or split == TRAIN else split
+        for member, split in placed
     ]
 
 

@@ -18,6 +18,7 @@ _SUFFIXES = (
 )
 # These pass for TIFF, but all that could be read of them is a thumbnail.
 _CAMERA_RAW_SUFFIXES = (".arw", ".cr2", ".dng", ".nef", ".nrw", ".pef", ".srw")
+_OTHER_SUFFIXES = (".cr3", ".orf", ".raf", ".rw2", ".dcm", ".jp2", ".jxl", ".pgm", ".ppm", ".tga")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 _SIGNATURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|BM.{13}\0\0\0|II[*+]\0|MM\0[*+]|RIFF....WEBP"
@@ -33,6 +34,11 @@ class UnreadableImageError(Exception):
 def named_as_image(name: str) -> bool:
     """Such a file counts whatever it holds, so that a broken image is reported, not passed over."""
     return name.lower().endswith(_SUFFIXES)
+
+
+def named_as_unsupported(name: str) -> bool:
+    """A picture, but in a format that is not read."""
+    return name.lower().endswith(_CAMERA_RAW_SUFFIXES + _OTHER_SUFFIXES)
 
 
 def is_image(name: str, head: bytes) -> bool:

@@ -58,7 +58,7 @@ def test_ten_images_a_class_are_enough_and_the_run_says_what_that_is_worth(read,
     assert all(len(classes) == 3 for classes in summary.counts.values())
     assert min(summary.counts["test"].values()) >= 3
     assert "Too small to test well" in summary.findings[0]
-    assert "The test can tell little" in summary.findings[1]
+    assert len(summary.findings) == 1  # The Evaluator states the margin.
 
 
 def test_a_group_stays_on_one_side(read, tmp_path):
@@ -98,7 +98,7 @@ def test_what_is_wrong_is_found_and_named(read, flawed):
         "test_in_train": [leak],
     }
     text = " ".join(summary.findings)
-    for part in ("two has 22 images, and Two has 1", "'Two' and 'two'", "zero (0)", "with 1 image"):
+    for part in ("two has 22 images, and Two has 1", "'Two' and 'two'", "zero (0)"):
         assert part in text
 
 
@@ -106,6 +106,7 @@ def test_check_reports_it_all_and_exits_with_two_if_a_run_would_stop(read, flawe
     findings = read(flawed).summary.findings
     done = cli("check", write(flawed, {"train/one/a.png": b"", "train/one/b.png": b""}), "--json")
     report = json.loads(done.stdout)
-    assert (done.returncode, report["images"], report["findings"]) == (2, 64, findings)
+    assert (done.returncode, report["images"], report["findings"][:-1]) == (2, 64, findings)
+    assert "can tell little: with 1 image" in report["findings"][-1]
     assert [image["name"] for image in report["skipped"]] == ["train/one/a.png", "train/one/b.png"]
     assert "2 of the 66 images" in report["error"]

@@ -110,6 +110,25 @@ def test_a_labels_file_overrules_folders_that_are_only_batches(listed, tmp_path)
     assert "1 image, such as part2/c.png" in listing.findings[0]
 
 
+@pytest.mark.parametrize(
+    ("rows", "splits"),
+    [
+        ({"i/train/a": "x", "i/train/b": "y", "i/Test/c": "x"}, ["train", "train", "test"]),
+        ({"train/a": "x", "train/b": "x", "test tube/c": "y"}, [None] * 3),
+    ],
+)
+def test_split_folders_count_where_the_rows_give_no_split(rows, splits, listed, tmp_path):
+    write(tmp_path, [f"{name}.png" for name in rows])
+    items = listed(write(tmp_path, {"labels.json": json.dumps(rows)})).items
+    assert [item.split for item in items] == splits
+
+
+def test_a_file_of_groups_without_labels_is_not_passed_over_in_silence(listed, tmp_path):
+    write(tmp_path, ["cat/a.png", "dog/b.png"])
+    listing = listed(write(tmp_path, {"shots.csv": "file,group\na.png,1\nb.png,1\n"}))
+    assert "shots.csv" in listing.findings[0]
+
+
 def test_a_missing_image_or_label_is_skipped_with_its_reason(root, listed):
     write(root, {"a.csv": CLEAN.replace("None", "") + "other/d.png,x\n"})
     problems = {item.name: item.place.problem for item in listed(root / "a.csv").items}

@@ -115,6 +115,8 @@ def test_classes_and_splits_are_read_from_the_folders(layout, listed, tmp_path):
         (["a.png", "b.png"], "have no classes"),
         (["train/a.png", "test/b.png"], "have no classes"),
         (["train/cat/a.png", "extra/cat/b.png"], "may be a split or a class"),
+        (["train/cat/a.png", "train/dog/b.png", "new/c.png"], "may be a split or a class"),
+        (["docs/a.png", *(f"set/{n % 2}/{n}.png" for n in range(20))], "or hold the classes"),
         (["cat/a.png", "cat/b.png"], "one class"),
         (["train/a/1.png", "train/b/1.png", "test/c/1.png"], "none to train on"),
     ],
@@ -147,3 +149,13 @@ def test_nothing_in_an_archive_is_written_where_its_name_says(listed, tmp_path):
     before = set(tmp_path.parent.glob("*/*"))
     assert [item.name for item in listed(source / "a.tar").items] == ["cat/a.png", "dog/a.png"]
     assert all("scratch" in path.parent.name for path in set(tmp_path.parent.glob("*/*")) - before)
+
+
+@pytest.mark.parametrize("in_archive", [False, True])
+def test_a_class_in_a_format_that_is_not_read_does_not_vanish(in_archive, read, listed, tmp_path):
+    raw = dict.fromkeys(["cat/a.dng", "fox/c.dng"], b"II*\0")
+    data = write(write(tmp_path / "data", ["cat/a.png", "dog/b.png"]), raw)
+    data = shutil.make_archive(data, "zip", data) if in_archive else data
+    assert [item.name for item in listed(data).items if item.place.problem] == ["fox/c.dng"]
+    with pytest.raises(InputError, match="No image of the class 'fox'"):
+        read(data)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pixelgate.components.example_gen.options import ImageOptions
-from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys
+from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys, hash_id
 
 OPTIONS = ImageOptions()
 seeds = st.integers(0, 2**32)
@@ -81,3 +81,9 @@ def test_groups_that_span_classes_leave_every_class_something_to_train_on(seed, 
     assert splits[-1] == "train"
     assert "test" in splits
     assert len({(m.key, split) for m, split in zip(found, splits, strict=True)}) == groups
+
+
+def test_a_test_images_copy_stays_in_train_where_it_is_noticed():
+    keys = [hash_id(bytes([number])) for number in range(100)]
+    members = [Member(key, "a", split, key) for split in ("train", "test") for key in keys]
+    assert assign_splits(members, ImageOptions()) == ["train"] * 100 + ["test"] * 100

@@ -9,6 +9,9 @@ from pixelgate.components.example_gen.sources.item import SPLIT_NAMES, Item, Lis
 from pixelgate.components.example_gen.sources.tree import Tree
 from pixelgate.components.example_gen.splits import TRAIN
 
+_STRAYS = 3
+"""So few images in a folder are hardly meant as a class."""
+
 
 class Node(NamedTuple):
     """A folder that has images somewhere below it."""
@@ -87,6 +90,7 @@ def _classes(top: Node, tree: Tree, listing: Listing) -> list[tuple[str | None, 
     ]
     if all(split for split, *_ in below) and all(map(Node.is_nested, top.folders.values())):
         return below
+    _refuse_a_wrapper_among_strays(top, tree)
     return [(None, label, node) for label, node in top.folders.items()]
 
 
@@ -103,14 +107,32 @@ def _split_folders(top: Node, tree: Tree, listing: Listing) -> dict[str, str]:
         return splits if not others and len(set(splits.values())) > 1 else {}
     if not others or len(set(splits.values())) > 1:
         return splits
+    subfolders = _unwrap(top.folders[train]).folders.keys()
     for other in sorted(others):
-        if top.folders[other].folders.keys() & top.folders[train].folders.keys():
+        beside = top.folders[other].folders.keys()
+        if beside & subfolders or len(beside) < 2 <= len(subfolders):
             raise InputError(
-                f"In {tree.root}, {train} may be a split or a class: {other} has the same "
-                f"subfolders. Rename {other} to test or val, or give {train} alone as the data."
+                f"In {tree.root}, {train} may be a split or a class, since {other} is beside it. "
+                f"If it is a split, rename {other} to test or val, or give {train} alone as the "
+                "data. If it is a class, rename it."
             )
     listing.findings.append(
         f"{train} is read as a class, like the folders beside it. "
         "If its subfolders are the classes, give it alone as the data."
     )
     return {}
+
+
+def _refuse_a_wrapper_among_strays(top: Node, tree: Tree) -> None:
+    """A logo in `docs/` must not turn `photos/`, with all the classes in it, into one class."""
+    sizes = {name: len(node.all_images()) for name, node in top.folders.items()}
+    if len(sizes) < 2:
+        return
+    largest, second, *_ = sorted(sizes, key=sizes.__getitem__, reverse=True)
+    inner = _unwrap(top.folders[largest])
+    if sizes[second] <= _STRAYS < sizes[largest] / 5 and inner.is_nested():
+        raise InputError(
+            f"In {tree.root}, {largest} may be a class or hold the classes, since {second} beside "
+            f"it has only {count(sizes[second], 'image')}. Give {largest} alone as the data, or "
+            f"add images to {second}."
+        )

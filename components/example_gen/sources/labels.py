@@ -1,5 +1,6 @@
 """A labels file: a row for each image, with its label and perhaps its split and group."""
 
+import os
 import re
 from collections import Counter
 from itertools import combinations
@@ -16,6 +17,7 @@ from pixelgate.components.example_gen.sources.item import (
     Item,
     Listing,
     Place,
+    split_in,
     split_of_file,
 )
 from pixelgate.components.example_gen.sources.sheets import SUFFIXES, read_sheet
@@ -75,7 +77,28 @@ def combine(files: list[LabelsFile]) -> Listing:
         if file.fault:
             raise InputError(file.fault)
     items = [item for file in files for item in file.items]
+    if not any(item.split for item in items):
+        items = _split_by_folders(items)
     return Listing(", ".join(file.layout for file in files), items)
+
+
+def _split_by_folders(items: list[Item]) -> list[Item]:
+    """Images in `train/` and `test/` have a split, though no row says so."""
+    parts = {folder: folder.split("/") for folder in map(_folder, items)}
+    paths = [names for folder, names in parts.items() if folder]
+    shared = len(os.path.commonprefix(paths))  # noqa: RUF071 (of lists, so by whole names)
+    splits = {
+        folder: next(filter(None, map(split_in, names[shared:])), None)
+        for folder, names in parts.items()
+    }
+    trained = {item.label for item in items if splits[_folder(item)] == TRAIN}
+    if len(trained) < 2 or set(splits.values()) <= {TRAIN, None}:
+        return items  # Such a folder is a class, or the only split.
+    return [item._replace(split=splits[_folder(item)]) for item in items]
+
+
+def _folder(item: Item) -> str:
+    return "" if item.place.problem else item.name.rpartition("/")[0]
 
 
 def _item(cells: list[str], columns: Columns, finder: Finder, split: str | None) -> Item | None:
@@ -117,11 +140,10 @@ def discover(tree: Tree, by_folders: Listing | None, options: ImageOptions) -> L
         files = [file for file in files if file.label_is_named or _is_usual(file.name)]
     if by_folders:
         files = _over_folders(files, by_folders)
-        errors = {
-            name: error
-            for name, error in errors.items()
-            if options.label_column or ("label" in name.lower() and _is_about_images(tree, name))
-        }
+        if not options.label_column:
+            errors = {name: error for name, error in errors.items() if _is_about_images(tree, name)}
+            by_folders.findings += [f"Not used: {error}" for error in errors.values()]
+            errors = {name: error for name, error in errors.items() if "label" in name.lower()}
     if not files:
         if errors:  # Going on by folders could put other classes in place of those meant.
             raise errors[max(errors, key=_is_usual)]

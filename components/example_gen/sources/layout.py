@@ -45,7 +45,9 @@ class FolderSource:
 
     def files(self) -> list[str]:
         contents = self.folder.contents
-        paths = [place.path for place in contents.images.values()]
+        paths = [
+            place.path or str(self.folder.root / name) for name, place in contents.images.items()
+        ]
         if any(map(labels.is_labels_file, contents.data_files)) and self._images:
             paths += _paths(self._images)  # A labels file may name images elsewhere.
         return [*map(str, contents.data_files.values()), *paths]

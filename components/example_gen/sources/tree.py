@@ -1,6 +1,7 @@
 """A folder or an archive, as the images and the data files in it, by their relative names."""
 
 import os
+import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,12 @@ from pathlib import Path
 
 from pixelgate.components.example_gen.sources.item import Pack, Place, scratch_file
 from pixelgate.components.serving.archives import members
-from pixelgate.components.serving.formats import UnreadableImageError, is_image, named_as_image
+from pixelgate.components.serving.formats import (
+    UnreadableImageError,
+    is_image,
+    named_as_image,
+    named_as_unsupported,
+)
 from pixelgate.components.serving.image_files import find_files, holds_image
 
 IsDataFile = Callable[[str], bool]
@@ -20,6 +26,15 @@ class Contents:
     data_files: dict[str, Path] = field(default_factory=dict)
     """Labels files, arrays and the like."""
 
+    def add_unsupported(self, names: list[str]) -> None:
+        """They count as unreadable, unless a readable twin is beside them, as with RAW and JPEG."""
+        stems = {posixpath.splitext(name)[0] for name in self.images} if names else set()
+        for name in sorted(names):
+            stem, suffix = posixpath.splitext(name)
+            if stem not in stems:
+                problem = f"{suffix} files are not read; convert it to JPEG or PNG"
+                self.images[name] = Place("", problem=problem)
+
 
 @dataclass
 class Folder:
@@ -29,12 +44,16 @@ class Folder:
     @cached_property
     def contents(self) -> Contents:
         contents, prefix = Contents(), len(os.path.join(self.root, ""))  # noqa: PTH118
+        unsupported = []
         for path in find_files(self.root):
             name = path[prefix:]
             if not named_as_image(name) and self.is_data_file(name):
                 contents.data_files[name] = Path(path)
             elif holds_image(path):
                 contents.images[name] = Place(path)
+            elif named_as_unsupported(name):
+                unsupported.append(name)
+        contents.add_unsupported(unsupported)
         return contents
 
     def lookup(self, name: str) -> Place | None:
@@ -46,7 +65,7 @@ class Folder:
 class Archive:
     def __init__(self, root: Path, is_data_file: IsDataFile, scratch: Path) -> None:
         self.root, self.contents = root, Contents()
-        images = {}
+        images, unsupported = {}, []
         with Pack(scratch) as pack:
             for member in members(root):
                 if is_image(member.name, member.head):
@@ -59,8 +78,11 @@ class Archive:
                     with path.open("wb") as file:
                         file.write(member.head)
                         file.writelines(member.rest)
+                elif named_as_unsupported(member.name):
+                    unsupported.append(member.name)
         # In the order of a walk through the same files as a folder.
         self.contents.images = dict(sorted(images.items(), key=lambda pair: pair[0].split("/")))
+        self.contents.add_unsupported(unsupported)
 
     def lookup(self, name: str) -> Place | None:
         return self.contents.images.get(name)

@@ -8,6 +8,7 @@ from rich.table import Table
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.progress import count
 from pixelgate.components.example_gen.sources import locate, open_source
+from pixelgate.components.example_gen.splits import TEST
 from pixelgate.pipeline.cli.app import JsonOption, SetOption, VerboseOption, app
 from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.cli.terminal import Terminal, printable
@@ -29,9 +30,12 @@ def check(
         options, data = Config.load(None, overrides or []).images, locate(source)
         opened = open_source(data, options)
         session.load("pixelgate.components.example_gen.ingest")
+        from pixelgate.components.example_gen.findings import TEST_IN_TRAIN, foresee_margin
         from pixelgate.components.example_gen.ingest import survey
 
         found = survey(opened, options, data, Path(scratch))
+        scored = found.summary.size(TEST) - len(found.summary.flagged[TEST_IN_TRAIN])
+        found.summary.findings.extend(foresee_margin(scored))
         session.terminal.clear_activity()
         if as_json:
             session.print_json(_as_json(found.summary) | {"error": found.fault})
