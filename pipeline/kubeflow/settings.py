@@ -23,7 +23,7 @@ MOUNT = Path("/mnt/pixelgate")
 # The settings reach a pod inside one argument, and Linux allows an argument 128 KB.
 _MOST_CHARACTERS = 60_000
 _IMAGE = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.:/@]*")
-_SECRET_FLAG = re.compile(r"--[\w-]*(secret|password|token|access_key|connection_string)", re.I)
+_SECRET_NAME = re.compile("secret|password|token|access_key|connection_string", re.IGNORECASE)
 # Argo, Kubernetes and Kubeflow's local runner would each rewrite one of these.
 _ESCAPES = {"{{": r"{\u007b", "$": r"\u0024", "python3": r"python\u0033"}
 
@@ -41,6 +41,7 @@ class Settings(BaseModel):
         overrides = list(overrides)
         here = Config.load(source, overrides)
         _refuse_secrets(here)
+        _refuse_tracking_in_a_pod(here.tracking.mlflow_uri)
         config = _on_cluster(load_options(Config, source, overrides, anchor=False), here)
         settings = cls(config=config, image=image, model_source=_model_source(here))
         if len(settings.as_parameter()) > _MOST_CHARACTERS:
@@ -142,9 +143,10 @@ def _model_source(config: Config) -> str | None:
 
 def _refuse_secrets(config: Config) -> None:
     tracking = urlsplit(config.tracking.mlflow_uri or "")
+    flags = [text.partition("=")[0] for text in config.beam_args if text.startswith("--")]
     holders = {
-        "tracking.mlflow_uri": "@" in tracking.netloc,
-        "beam_args": any(map(_SECRET_FLAG.match, config.beam_args)),
+        "tracking.mlflow_uri": "@" in tracking.netloc or _SECRET_NAME.search(tracking.query),
+        "beam_args": any(map(_SECRET_NAME.search, flags)),
     }
     for key, holds_one in holders.items():
         if holds_one:
@@ -152,3 +154,15 @@ def _refuse_secrets(config: Config) -> None:
                 f"{key} holds a credential, which everyone who sees the pipeline could read. "
                 "Pass it as an environment variable, with kubeflow.secrets."
             )
+
+
+def _refuse_tracking_in_a_pod(uri: str | None) -> None:
+    if not uri or uri == "databricks":
+        return
+    scheme, _, path, *_ = urlsplit(uri)
+    path = path.removeprefix("/") if scheme == "sqlite" else path
+    if scheme in ("", "file", "sqlite") and not Path(path).is_relative_to(MOUNT):
+        raise InputError(
+            f"tracking.mlflow_uri: {uri} would vanish with the Trainer's pod. "
+            f"Give a server, or an absolute path under {MOUNT}."
+        )

@@ -13,9 +13,9 @@ from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.files import replacing
 from pixelgate.components.example_gen.sources import locate
+from pixelgate.components.trainer.options import ModelOptions
 from pixelgate.pipeline.claims import claim
 from pixelgate.pipeline.cli.session import Session
-from pixelgate.pipeline.config import Config
 from pixelgate.pipeline.dag import create_pipeline
 from pixelgate.pipeline.finish import finish_run, recording_failure
 from pixelgate.pipeline.kubeflow import mysql
@@ -57,8 +57,9 @@ def open_run(run_id: str, data: str, workdir: str, settings: str) -> Iterator["R
     if MOUNT.is_mount() and not folders.root.is_relative_to(MOUNT):
         raise InputError(f"The workdir {workdir} would vanish with this pod. Put it in {MOUNT}.")
     folders.create()
-    config = _with_model_file(parsed, folders).model_copy(
-        update={"data": locate(data, MOUNT), "workdir": folders.root}
+    model = _model_on_volume(parsed, folders)
+    config = parsed.config.model_copy(
+        update={"data": locate(data, MOUNT), "workdir": folders.root, "model": model}
     )
     with folders.locked(), recording_failure(folders, config, run_id):
         yield Run(run_id, parsed.model_copy(update={"config": config}), folders)
@@ -89,15 +90,17 @@ class Run:
         return finish_run(steps, self._workdir, self._settings.config, self._id)
 
 
-def _with_model_file(settings: Settings, workdir: Workdir) -> Config:
+def _model_on_volume(settings: Settings, workdir: Workdir) -> ModelOptions:
     """Puts the user's model function on the volume, where a TFJob's workers find it too."""
-    config, source = settings.config, settings.model_source
-    if source is None:
-        return config
-    file, _, function = str(config.model.function).rpartition(":")
-    path = workdir.pipeline / "code" / digest(source) / file
-    if not path.exists():
-        with replacing(path) as copy:
-            copy.write(source.encode())
-    model = config.model.model_copy(update={"function": f"{path}:{function}"})
-    return config.model_copy(update={"model": model})
+    model, source, paths = settings.config.model, settings.model_source, {}
+    if source is not None:
+        file, _, function = str(model.function).rpartition(":")
+        path = workdir.pipeline / "code" / digest(source) / file
+        if not path.exists():
+            with replacing(path) as copy:
+                copy.write(source.encode())
+        paths["function"] = f"{path}:{function}"
+    # Where it was compiled, a folder that is only on the volume looked like a repository's name.
+    if model.weights and (MOUNT / model.weights).is_dir():
+        paths["weights"] = str(MOUNT / model.weights)
+    return model.model_copy(update=paths)

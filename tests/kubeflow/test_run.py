@@ -9,7 +9,7 @@ from kfp import components, dsl
 from pixelgate import InputError, PixelgateError
 from pixelgate.components.serving.session import SessionModel
 from pixelgate.pipeline.history import recent_runs
-from pixelgate.pipeline.kubeflow import tasks
+from pixelgate.pipeline.kubeflow import step, tasks
 from pixelgate.pipeline.kubeflow.compiler import compile_pipeline
 from pixelgate.pipeline.kubeflow.views import most_confused, show_evaluation, show_result
 from pixelgate.pipeline.workdir import Workdir
@@ -112,6 +112,15 @@ def test_a_users_model_reaches_the_pods_and_its_rejection_is_plain(published, tm
     assert (tmp_path / "summary").read_text().startswith("# Rejected")
     with pytest.raises(SystemExit, match="Rejected"):
         tasks.verdict(result.outcome)
+
+
+def test_weights_that_are_only_on_the_volume_are_not_taken_for_a_repository(tmp_path, monkeypatch):
+    monkeypatch.setattr(step, "MOUNT", tmp_path)
+    monkeypatch.setattr(step, "Run", lambda run_id, settings, workdir: settings.config)
+    (tmp_path / "weights/small").mkdir(parents=True)
+    parameter = settings_for("model.weights=weights/small").as_parameter()
+    with step.open_run("run", "digits", "work", parameter) as config:
+        assert config.model.weights == str(tmp_path / "weights/small")
 
 
 def test_a_large_matrix_keeps_the_classes_that_are_confused():
