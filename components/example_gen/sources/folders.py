@@ -130,7 +130,11 @@ def _refuse_a_wrapper_among_strays(top: Node, tree: Tree) -> None:
         return
     largest, second, *_ = sorted(sizes, key=sizes.__getitem__, reverse=True)
     inner = _unwrap(top.folders[largest])
-    if sizes[second] <= _STRAYS < sizes[largest] / 5 and inner.is_nested():
+    if (
+        sizes[second] <= _STRAYS < sizes[largest] / 5
+        and len(inner.folders) > 1
+        and inner.is_nested()
+    ):
         raise InputError(
             f"In {tree.root}, {largest} may be a class or hold the classes, since {second} beside "
             f"it has only {count(sizes[second], 'image')}. Give {largest} alone as the data, or "
