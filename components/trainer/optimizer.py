@@ -1,4 +1,4 @@
-"""Adam, AdamW and SGD on TensorFlow's fused kernels, which pass over each weight once.
+"""Adam, AdamW and SGD on TensorFlow's fused kernels, and Muon (Jordan et al., 2024).
 
 Gradients arrive already summed over the replicas, so each replica updates its own copies.
 """
@@ -11,6 +11,8 @@ from pixelgate.components.trainer.plan import Plan
 
 _BETA_2 = 0.999
 _EPSILON = 1e-7
+_NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
+_MUON_RATE_FACTOR = 3  # Over that of AdamW, which takes the head, the biases and batch norm.
 
 
 def assign_locally(variable: tf.Variable, value: tf.Tensor) -> None:
@@ -27,6 +29,7 @@ class Optimizer:
             [tf.Variable(tf.zeros(weight.shape), trainable=False) for _ in range(moments)]
             for weight in weights
         ]
+        self._hidden_kernels = [id(weight) for weight in weights if weight.shape.rank > 1][:-1]
         self.variables = [self._updates, *tf.nest.flatten(self._moments)]
 
     def apply(self, gradients: Sequence[tf.Tensor], learning_rate: tf.Tensor) -> None:
@@ -39,11 +42,14 @@ class Optimizer:
             tf.pow([plan.momentum, _BETA_2], tf.cast(updates, tf.float32))
         )
         for weight, gradient, moments in zip(self._weights, gradients, self._moments, strict=True):
+            if plan.optimizer == "muon" and id(weight) in self._hidden_kernels:
+                _muon(weight, gradient, moments[0], learning_rate, plan.momentum)
+                continue
             if plan.weight_decay and weight.shape.rank > 1:
-                if plan.optimizer == "adamw":
-                    assign_locally(weight, weight * (1 - learning_rate * plan.weight_decay))
-                else:
+                if plan.optimizer in ("adam", "sgd"):
                     gradient += plan.weight_decay * weight
+                else:
+                    assign_locally(weight, weight * (1 - learning_rate * plan.weight_decay))
             update = {"var": weight.handle, "grad": gradient, "lr": learning_rate}
             if plan.optimizer == "sgd":
                 tf.raw_ops.ResourceApplyMomentum(
@@ -60,6 +66,32 @@ class Optimizer:
                     beta2_power=second_power,
                     epsilon=_EPSILON,
                 )
+
+
+def _muon(
+    kernel: tf.Variable, gradient: tf.Tensor, average: tf.Variable, rate: tf.Tensor, momentum: float
+) -> None:
+    """Steps equally far in every direction of the gradient, and keeps the kernel's norm.
+
+    Batch norm undoes a kernel's scale, so a fixed norm makes the step a share of the kernel.
+    """
+    new_average = momentum * average + gradient
+    assign_locally(average, new_average)
+    matrix = tf.reshape(gradient + momentum * new_average, [-1, kernel.shape[-1]])
+    direction = tf.reshape(tf.math.l2_normalize(orthogonalized(matrix)), kernel.shape)
+    norm = tf.norm(kernel)
+    moved = kernel - _MUON_RATE_FACTOR * rate * norm * direction
+    assign_locally(kernel, norm * tf.math.l2_normalize(moved))
+
+
+def orthogonalized(matrix: tf.Tensor) -> tf.Tensor:
+    """Brings the singular values close to 1, by Newton-Schulz iteration."""
+    matrix = tf.math.l2_normalize(matrix)
+    first, third, fifth = _NEWTON_SCHULZ
+    for _ in range(3):
+        gram = tf.matmul(matrix, matrix, transpose_a=True)
+        matrix = first * matrix + matrix @ (third * gram + fifth * gram @ gram)
+    return matrix
 
 
 class LossScale:

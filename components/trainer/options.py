@@ -17,7 +17,7 @@ NetworkName = Literal[
     "mlp",
     "mnasnet",
 ]
-OptimizerName = Literal["adam", "adamw", "sgd"]
+OptimizerName = Literal["adam", "adamw", "sgd", "muon"]
 ScheduleName = Literal["constant", "exponential", "cosine"]
 Precision = Literal["float32", "float16", "bfloat16"]
 Scaling = Literal["standard", "unit", "symmetric", "raw"]
@@ -66,7 +66,8 @@ class TrainOptions(Options):
     batch_size: int | None = Field(None, ge=1)
     """Images in a step, over all devices together."""
     optimizer: OptimizerName | None = None
-    """`adam`, `adamw`, or `sgd` with Nesterov momentum."""
+    """`adam`, `adamw`, `sgd` with Nesterov momentum, or `muon`, which needs fewer epochs on
+    networks that have batch norm."""
     learning_rate: float | None = Field(None, gt=0)
     """The peak of the schedule."""
     schedule: ScheduleName | None = None
@@ -77,10 +78,10 @@ class TrainOptions(Options):
     """The length of a stair of the `exponential` schedule."""
     decay_rate: float = Field(0.5, gt=0, le=1)
     """What each stair multiplies the learning rate by."""
-    momentum: float = Field(0.9, ge=0, lt=1)
-    """SGD's momentum, and Adam's first beta."""
+    momentum: float | None = Field(None, ge=0, lt=1)
+    """Of SGD and Muon, and Adam's first beta."""
     weight_decay: float | None = Field(None, ge=0)
-    """On kernels only: decoupled for `adamw`, an L2 term for the others."""
+    """On kernels only: an L2 term for `adam` and `sgd`, and otherwise decoupled."""
     clip_norm: float | None = Field(None, gt=0)
     """Scales gradients down to this global norm."""
     label_smoothing: float | None = Field(None, ge=0, lt=1)

@@ -1,13 +1,14 @@
 """Fills in the settings that were left automatic. They follow from the data, never the clock."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pixelgate.components.trainer.options import OptimizerName, ScheduleName, TrainOptions
 
 _FEWEST_BATCHES_IN_EPOCH = 16
 _SMALLEST_BATCH = 16
+_USUAL_RATES = {"adam": 1e-3, "adamw": 1e-3, "sgd": 0.01, "muon": 0.01}
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Defaults:
     optimizer: OptimizerName = "adamw"
     learning_rate: float = 1e-3
     schedule: ScheduleName = "cosine"
+    warmup_share: float = 0.2
+    """Of a cosine schedule."""
+    momentum: float = 0.9
     weight_decay: float = 0.01
     label_smoothing: float = 0.0
     shift: float = 0.0
@@ -69,6 +73,10 @@ class Plan:
 
 
 def make_plan(options: TrainOptions, defaults: Defaults, images: int, replicas: int) -> Plan:
+    if options.optimizer and options.optimizer != defaults.optimizer:
+        # Rates that suit one optimizer would stall or wreck another.
+        rate = _USUAL_RATES[options.optimizer]
+        defaults = replace(defaults, learning_rate=rate, momentum=0.9, weight_decay=0)
     given = options.model_dump(exclude_none=True)
     chosen = vars(defaults) | options.model_dump(exclude=set(vars(defaults))) | given
 
@@ -84,20 +92,16 @@ def make_plan(options: TrainOptions, defaults: Defaults, images: int, replicas: 
     if options.max_steps:
         steps = min(steps, options.max_steps) if options.epochs else options.max_steps
 
+    # Smaller batches are noisier, so they take smaller steps.
+    shrink = math.sqrt(min(1, batch_size / scale / defaults.batch_size))
     anneals = chosen["schedule"] == "cosine"
     chosen |= {
         "steps": steps,
         "steps_per_epoch": steps_per_epoch,
         "batch_size": batch_size,
-        "learning_rate": scale * chosen["learning_rate"],
-        "warmup_steps": round(steps * given.get("warmup_share", 0.2 if anneals else 0)),
-        "weight_decay": given.get("weight_decay", _default_decay(chosen["optimizer"], defaults)),
+        "learning_rate": scale * given.get("learning_rate", shrink * defaults.learning_rate),
+        "warmup_steps": round(steps * given.get("warmup_share", anneals * defaults.warmup_share)),
         "validate_steps": options.validate_steps or steps_per_epoch,
         "keep_best": given.get("keep_best", bool(options.patience) or not anneals),
     }
     return Plan(**{name: chosen[name] for name in Plan.__dataclass_fields__})
-
-
-def _default_decay(optimizer: OptimizerName, defaults: Defaults) -> float:
-    # A rate that suits decoupled decay would crush the weights as an L2 term.
-    return defaults.weight_decay if optimizer == defaults.optimizer else 0.0

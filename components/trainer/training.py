@@ -63,7 +63,7 @@ class Training:
         log.info(
             f"{self.network.name} ({parameters:,} parameters) on {devices}: "
             f"{plan.epochs:.3g} epochs, {plan.steps:,} steps of {plan.batch_size}, "
-            f"{plan.optimizer} at {plan.learning_rate:g}"
+            f"{plan.optimizer} at {plan.learning_rate:.3g}"
         )
         training, validation = self.load_images()
         checkpoint = self._agreed_start(learner, training)

@@ -1,9 +1,9 @@
 # Over 99% on MNIST in seconds, on a CPU.
 model:
   name: small-cnn
+  width: 0.75
 train:
-  epochs: 1.25
-  batch_size: 128
-  learning_rate: 0.006
+  epochs: 1
+  learning_rate: 0.012
   shift: 0
   flip: false

@@ -38,3 +38,18 @@ def test_the_loss_scale_halves_on_overflow_and_doubles_after_a_calm_stretch():
     for _ in range(1000):
         adjust(tf.constant(True))
     assert scale.factor.numpy() == start
+
+
+def test_muon_evens_out_the_directions_of_a_gradient_and_keeps_the_kernels_norm():
+    random = np.random.default_rng(0)
+    start = random.normal(size=(3, 3, 4, 8)).astype("f4")
+    gradient = (random.normal(size=start.shape) * np.geomspace(1, 10, 8)).astype("f4")
+    kernel, head = tf.Variable(start), tf.Variable(tf.ones([8, 2]))
+    plan = make_plan(TrainOptions(optimizer="muon"), Defaults(), 100, 1)
+    Optimizer([kernel, head], plan).apply([gradient, tf.ones([8, 2])], tf.constant(0.01))
+
+    step = (kernel.numpy() - start).reshape(-1, 8)
+    assert np.linalg.norm(kernel) == pytest.approx(np.linalg.norm(start))
+    assert np.vdot(step, gradient) < 0
+    assert np.linalg.cond(step) < 2.5 < 8 < np.linalg.cond(gradient.reshape(-1, 8))
+    np.testing.assert_allclose(head, 0.99, atol=1e-5)

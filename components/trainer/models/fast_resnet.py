@@ -44,14 +44,29 @@ def _convolve(x: keras.KerasTensor, channels: int, pool: bool) -> keras.KerasTen
     return layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
 
 
-def whiten(model: keras.Model, images: Images, preprocess: Preprocess, _: ModelOptions) -> None:
-    """Sets the first layer to decorrelate 2x2 patches, which halves the epochs needed."""
+def prepare(model: keras.Model, images: Images, preprocess: Preprocess, _: ModelOptions) -> None:
+    first, *others = (layer for layer in model.layers if isinstance(layer, layers.Conv2D))
+    _whiten(first, images, preprocess)
+    for layer in others:
+        _start_as_identity(layer)
+
+
+def _start_as_identity(layer: layers.Conv2D) -> None:
+    """Each input channel passes straight through, so that depth does not slow the start."""
+    kernel = layer.kernel.numpy()
+    kept = np.arange(min(kernel.shape[2:]))
+    kernel[..., kept] = 0
+    kernel[1, 1, kept, kept] = 1
+    layer.kernel.assign(kernel)
+
+
+def _whiten(layer: layers.Conv2D, images: Images, preprocess: Preprocess) -> None:
+    """Sets the layer to decorrelate 2x2 patches, which spares the network learning to."""
     sample = preprocess(images.take(np.arange(min(len(images), _WHITENED_IMAGES))))
     windows = tf.image.extract_patches(sample, [1, 2, 2, 1], [1, 3, 3, 1], [1, 1, 1, 1], "VALID")
     patches = windows.numpy().reshape(-1, windows.shape[-1])
     variances, components = np.linalg.eigh(np.cov(patches, rowvar=False))
     kernel = components / np.sqrt(variances + 5e-4)
-    layer = model.get_layer("whiten")
     layer.kernel.assign(np.hstack([kernel, -kernel]).reshape(layer.kernel.shape).astype("f4"))
 
 
@@ -62,12 +77,16 @@ NETWORK = Network(
     defaults=Defaults(
         images_seen=380_000,
         epochs=(3, 40),
-        learning_rate=8e-3,
+        batch_size=256,
+        optimizer="muon",
+        learning_rate=0.02,
+        warmup_share=0.05,
+        momentum=0.8,
         weight_decay=0.1,
         label_smoothing=0.2,
         shift=0.06,
         flip="auto",
         suits_bfloat16=True,
     ),
-    prepare=whiten,
+    prepare=prepare,
 )

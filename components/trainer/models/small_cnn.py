@@ -14,11 +14,11 @@ _SMALLEST_UNPADDED_SIDE = 20
 def build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
     padding = "valid" if min(shape[:2]) >= _SMALLEST_UNPADDED_SIDE else "same"
     x = inputs = keras.Input(shape)
-    for channels, kernel in [(24, 5), (48, 3)]:
+    for channels, kernel in [(32, 5), (64, 3)]:
         x = layers.Conv2D(scaled(channels, options), kernel, padding=padding, use_bias=False)(x)
         x = layers.MaxPooling2D()(x)
         x = layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
-    x = layers.Dense(scaled(256, options), use_bias=False)(layers.Flatten()(x))
+    x = layers.Dense(scaled(320, options), use_bias=False)(layers.Flatten()(x))
     x = layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
     return keras.Model(inputs, layers.Dense(classes)(dropout(0, options)(x)))
 
@@ -28,10 +28,14 @@ NETWORK = Network(
     build,
     scaling="standard",
     defaults=Defaults(
-        images_seen=450_000,
+        images_seen=400_000,
         epochs=(2, 30),
-        learning_rate=5e-3,
-        weight_decay=0.05,
+        batch_size=256,
+        optimizer="muon",
+        learning_rate=0.015,
+        warmup_share=0.05,
+        momentum=0.8,
+        weight_decay=0.1,
         label_smoothing=0.1,
         shift=0.04,
         flip="auto",
