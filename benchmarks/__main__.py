@@ -3,11 +3,24 @@
 import argparse
 import os
 import re
-import subprocess
-import sys
+import tempfile
 from pathlib import Path
 
+from benchmarks.datasets import unpack
+from benchmarks.processes import measure, run_pixelgate
+
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
+
+
+def mnist_model_and_files(data: Path, scratch: Path) -> list[Path]:
+    run_pixelgate(data / "mnist.npz", scratch / "work", recipe="mnist-fast")
+    return [scratch / "work", unpack(data / "labels-csv-mnist-test.tar.gz", scratch / "files")]
+
+
+def record(name: str, table: str) -> None:
+    print(table, flush=True)
+    before, _, after = re.split(f"<!-- /?{name} -->", PAGE.read_text())
+    PAGE.write_text(f"{before}<!-- {name} -->\n\n{table}\n<!-- /{name} -->{after}")
 
 
 def main() -> None:
@@ -16,17 +29,19 @@ def main() -> None:
     parser.add_argument("only", nargs="*", help="the benchmarks to run; default: all")
     options = parser.parse_args()
 
+    mnist = options.data / "mnist.npz"
     torch = ["--torch", python] if (python := os.environ.get("TORCH_PYTHON")) else []
-    benchmarks = {
-        "end_to_end": [options.data],
-        "training": [options.data / "mnist.npz", *torch],
-    }
-    for name in options.only or benchmarks:
-        command = [sys.executable, "-m", f"benchmarks.{name}", *benchmarks[name]]
-        table = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-        print(table)
-        before, _, after = re.split(f"<!-- /?{name} -->", PAGE.read_text())
-        PAGE.write_text(f"{before}<!-- {name} -->\n{table}<!-- /{name} -->{after}")
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmarks = {
+            "end_to_end": lambda: [options.data],
+            "training": lambda: [mnist, *torch],
+            "serving": lambda: mnist_model_and_files(options.data, Path(scratch)),
+            "compiled_steps": list,
+            "large_photos": list,
+            "ingest": list,
+        }
+        for name in options.only or benchmarks:
+            record(name, measure("-m", f"benchmarks.{name}", *benchmarks[name]()).stdout)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,6 @@ Kubeflow's SubprocessRunner starts the tasks, so a cluster adds the time to star
 """
 
 import argparse
-import json
-import subprocess
-import sys
 import tempfile
 import time
 import warnings
@@ -17,13 +14,9 @@ from unittest import mock
 from kfp import components, local
 from kfp.local import subprocess_task_handler
 
+from benchmarks.processes import measure, run_pixelgate
+
 STOCK_ENTRYPOINT = "tfx.orchestration.kubeflow.v2.container.kubeflow_v2_run_executor"
-
-
-def python(*arguments: str) -> tuple[str, float]:
-    started = time.monotonic()
-    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
-    return done.stdout, time.monotonic() - started
 
 
 def task_seconds(folder: Path, data: str) -> list[float]:
@@ -54,18 +47,17 @@ def main() -> None:
     warnings.filterwarnings("ignore", ".*non-Python base image")
 
     with tempfile.TemporaryDirectory() as folder:
-        steps = f"--set=train.max_steps={arguments.steps}"
-        python("-m", "pixelgate", "compile", steps, "--image=pixelgate", "-o", folder)
-        places = ["--data", arguments.data, "--workdir", f"{folder}/local"]
-        output, whole = python("-m", "pixelgate", "run", steps, *places, "--json")
+        steps = f"train.max_steps={arguments.steps}"
+        measure("-m", "pixelgate", "compile", "--set", steps, "--image=pixelgate", "-o", folder)
+        whole = run_pixelgate(arguments.data, Path(folder, "local"), steps)
         first, again = (task_seconds(Path(folder), arguments.data) for _ in range(2))
-    in_local_run = json.loads(output)["seconds"] | {"verdict": 0}
+    in_local_run = whole.json["seconds"] | {"verdict": 0}
 
     print("| Step | In a local run | As a task | As a task, data unchanged |\n|---|---|---|---|")
     rows = zip(in_local_run, in_local_run.values(), first, again, strict=True)
-    for name, *times in [*rows, ("Whole run", whole, sum(first), sum(again))]:
+    for name, *times in [*rows, ("Whole run", whole.seconds, sum(first), sum(again))]:
         print(f"| {name} |", " | ".join(f"{seconds:.1f} s" for seconds in times), "|")
-    _, stock = python("-c", f"import {STOCK_ENTRYPOINT}")
+    stock = measure("-c", f"import {STOCK_ENTRYPOINT}").seconds
     print(f"\nStock TFX's container entrypoint takes {stock:.1f} s to import, before any work.")
 
 

@@ -21,7 +21,7 @@ from pathlib import Path
 import grpc
 import urllib3
 
-from benchmarks.end_to_end import measure
+from benchmarks.processes import measure
 from pixelgate.components.serving.image_files import find_images
 from pixelgate.components.serving.remote.messages import predict_request
 from pixelgate.components.serving.versions import served_version
@@ -96,10 +96,10 @@ def compare_commands(workdir: Workdir, server: str, folder: str, images: int) ->
     print(f"\n| {images:,} files, whole process | Batch | Seconds | Plain script | Ratio |")
     print("|---|---|---|---|---|")
     for size in BATCH_SIZES:
-        plain = measure(PLAIN, "predict", served_version(workdir.serving).path, folder, size)
+        plain = measure("-m", PLAIN, "predict", served_version(workdir.serving).path, folder, size)
         for flag, value in [("--workdir", workdir.root), ("--server", server)]:
             options = [flag, value, "--name", workdir.name, "--batch-size", size, "--json"]
-            ours = measure("pixelgate", "predict", folder, *options)
+            ours = measure("-m", "pixelgate", "predict", folder, *options)
             if labels(ours.stdout) != labels(plain.stdout):
                 sys.exit(f"predict {flag} and the plain script disagree.")
             times = f"{ours.seconds:.1f} | {plain.seconds:.1f} | {plain.seconds / ours.seconds:.2f}"

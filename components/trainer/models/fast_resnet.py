@@ -75,7 +75,7 @@ NETWORK = Network(
     build,
     scaling="standard",
     defaults=Defaults(
-        images_seen=380_000,
+        images_seen=700_000,
         epochs=(3, 40),
         batch_size=256,
         optimizer="muon",
