@@ -53,8 +53,8 @@ def test_one_image_by_path_or_content(client, expected, tmp_path):
     (path := tmp_path / "digit.png").write_bytes(FILES[0])
     assert [client.classify(path)] == list(client.predict(str(path)))
     assert client.classify(FILES[0]).label == expected["label"][0].decode()
-    with pytest.raises(InputError, match="larger than 64 megapixels"):
-        client.classify(encode(np.zeros((8100, 8100), bool)))
+    with pytest.raises(InputError, match="larger than 250 megapixels"):
+        client.classify(encode(np.zeros((16_000, 16_000), bool)))
 
 
 def test_loading_passes_over_a_broken_version(workdir_copy, expected):

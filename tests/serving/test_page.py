@@ -34,5 +34,5 @@ def test_an_image_that_is_dropped_or_chosen_gets_its_answer(page, server, expect
 
     page.evaluate(DROP, ["notes.txt", list(b"hello")])
     expect(newest.locator("h2")).to_have_text("No answer: not an image")
-    page.evaluate(DROP, ["huge.png", list(encode(np.zeros((8100, 8100), bool)))])
-    expect(newest.locator("h2")).to_contain_text("larger than 64 megapixels")
+    page.evaluate(DROP, ["huge.png", list(encode(np.zeros((16_000, 16_000), bool)))])
+    expect(newest.locator("h2")).to_contain_text("larger than 250 megapixels")
