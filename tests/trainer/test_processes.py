@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from pixelgate.components.trainer.workers import run_workers
 from tests.support import cli, command
 from tests.trainer.jobs import (
     RANDOM,
+    checkpoint_files,
     SUBCLASSED,
     history,
     last_weights,
@@ -25,7 +27,8 @@ from tests.trainer.jobs import (
 
 pytestmark = pytest.mark.slow
 
-LONG = ("train.max_steps=1500", "train.validate_steps=500", "train.checkpoint_steps=110")
+CHECKPOINTS = "pipelines/classifier/checkpoints"
+LONG = ("train.max_steps=700", "train.validate_steps=250", "train.checkpoint_steps=60")
 NO_RANDOM_LAYERS = ("model.name=mlp", "model.dropout=0", "train.optimizer=sgd", "train.shift=0.2")
 
 ON_TWO_DEVICES = """
@@ -48,7 +51,7 @@ def run_arguments(data, workdir, *overrides):
 def start(arguments, workdir):
     """The command, once it has saved a checkpoint of its own."""
     process = subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True)
-    wait_for_checkpoint(workdir, process)
+    wait_for_checkpoint(workdir / CHECKPOINTS, process)
     return process
 
 
@@ -62,9 +65,10 @@ def test_a_run_that_is_killed_and_then_stopped_ends_as_an_uninterrupted_one(
 
     with subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True) as stopped:
         assert any("Resuming from step" in line for line in stopped.stderr)
-        known = set(workdir.rglob("step-*.npz"))
-        while set(workdir.rglob("step-*.npz")) <= known:
+        known = set(checkpoint_files(workdir / CHECKPOINTS))
+        while set(checkpoint_files(workdir / CHECKPOINTS)) <= known:
             assert stopped.poll() is None
+            time.sleep(0.01)
         stopped.terminate()
         message = stopped.stderr.read()
     assert stopped.returncode == 1
