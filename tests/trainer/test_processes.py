@@ -16,8 +16,8 @@ from pixelgate.components.trainer.workers import run_workers
 from tests.support import cli, command
 from tests.trainer.jobs import (
     RANDOM,
-    checkpoint_files,
     SUBCLASSED,
+    checkpoint_files,
     history,
     last_weights,
     train,
