@@ -63,11 +63,17 @@ def test_curl(flowers):
     assert_same(flowers.answers, outputs["label"], outputs["probabilities"])
 
 
+def whole_blocks(file):
+    """Cropped so that JPEG cuts it into the same blocks either way up, and loses the same."""
+    photo = np.asarray(Image.open(io.BytesIO(file)))
+    return photo[: photo.shape[0] // 16 * 16, : photo.shape[1] // 16 * 16]
+
+
 def test_a_photo_stored_sideways_gets_the_upright_answer(flowers):
     def ask(turns, orientation):
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = orientation
-        photos = (np.rot90(Image.open(io.BytesIO(file)), turns) for file in flowers.files[::4])
+        photos = (np.rot90(whole_blocks(file), turns) for file in flowers.files[::4])
         files = [encode(photo, "JPEG", quality=95, exif=exif) for photo in photos]
         return tf.make_ndarray(flowers.server.predict(files).outputs["probabilities"])
 
