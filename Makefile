@@ -10,7 +10,7 @@ CANDIDATES = $(if $(NEW_GLIBC),3.13 3.12) 3.11 3.10
 # The first that is installed. If none is, uv downloads the first.
 PYTHON ?= $(firstword $(foreach version,$(CANDIDATES),$(shell $(UV) python find --system $(version) 2>/dev/null)) $(CANDIDATES))
 
-.PHONY: install demo test test-slow lint format docs bench constraints
+.PHONY: install demo test test-slow test-faults lint format docs bench constraints
 
 install: $(VENV)/.installed
 
@@ -18,10 +18,13 @@ demo: install
 	$(BIN)/pixelgate run --data digits
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow and not faults"
 
 test-slow: install
 	$(BIN)/pytest -n 2 --dist loadfile -m slow
+
+test-faults: install
+	$(BIN)/pytest -n 2 -m faults
 
 lint: install
 	$(BIN)/ruff check .
