@@ -25,6 +25,7 @@ test-slow: install
 
 test-faults: install
 	$(BIN)/pytest -n 2 -m faults
+	FUZZ_FACTOR=20 $(BIN)/pytest -n 2 -m fuzz
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,10 +1,13 @@
+import gzip
 import pickle
 import shutil
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
@@ -12,6 +15,7 @@ from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources import open_source
 from pixelgate.components.example_gen.sources.item import read_places
 from tests.example_gen.files import cifar_binary, cifar_planes, colour_images, idx, write
+from tests.fuzzing import damaged, fuzz
 
 COLOUR, LABELS = colour_images(4), np.array([0, 1, 2, 1])
 GREY = COLOUR[..., :1]
@@ -102,29 +106,45 @@ def test_svhn_has_its_images_last_and_its_zero_as_ten(listed, tmp_path):
     assert listing.items[0].split == "test"
 
 
+IMAGES, INDEX = idx(GREY[:, :5, :5, 0]), idx(LABELS)
+ONE = {b"labels": [0], b"data": BATCH[b"data"][:1]}
 WHOLE = {
-    "a-images-idx3-ubyte": idx(GREY[:, :5, :5, 0]),
-    "a-labels-idx1-ubyte": idx(LABELS),
-    "test_batch.bin": cifar_binary(COLOUR, LABELS),
-    "test_batch": pickle.dumps({b"labels": [0], b"data": BATCH[b"data"][:1]}, 4),
-    "batches.meta": pickle.dumps({b"label_names": [b"a", b"b", b"c"]}, 2),
+    "a-images-idx3-ubyte": [IMAGES],
+    "a-labels-idx1-ubyte": [INDEX],
+    "a-images-idx3-ubyte.gz": [gzip.compress(IMAGES, mtime=0)],
+    "test_batch.bin": [cifar_binary(COLOUR, LABELS)],
+    "test_batch": [
+        *(pickle.dumps(ONE, protocol) for protocol in (4, 0, 2, 5)),
+        pickle.dumps(ONE | {b"labels": [LABELS[0]]}, 3),
+    ],
+    "batches.meta": [pickle.dumps({b"label_names": [b"a", b"b", b"c"]}, 2)],
+}
+PARTNERS = {
+    "a-images-idx3-ubyte": "a-labels-idx1-ubyte",
+    "a-images-idx3-ubyte.gz": "a-labels-idx1-ubyte",
+    "a-labels-idx1-ubyte": "a-images-idx3-ubyte",
+    "batches.meta": "test_batch",
 }
 
 
 @pytest.mark.parametrize("name", WHOLE)
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    edits=st.dictionaries(st.integers(0, 200), st.integers(0, 255), max_size=4),
-    kept=st.none() | st.integers(0, 300),
-)
-def test_a_damaged_file_is_read_or_refused_and_nothing_else(name, edits, kept, tmp_path):
-    damaged = bytearray(WHOLE[name])
-    for position, value in edits.items():
-        damaged[position % len(damaged)] = value
-    partners = [other for other in WHOLE if "idx" in other] if "idx" in name else ["test_batch"]
-    files = {other: WHOLE[other] for other in partners} | {name: damaged[:kept]}
-    with suppress(InputError):
-        listing = open_source(str(write(tmp_path / "data", files))).read(tmp_path)
+@fuzz(120)
+@given(data=st.data())
+def test_a_damaged_file_is_read_or_refused_and_nothing_else(name, data):
+    partner = PARTNERS.get(name, name)
+    files = {partner: WHOLE[partner][0]} | {name: data.draw(damaged(*WHOLE[name]))}
+    with tempfile.TemporaryDirectory() as root, suppress(InputError):
+        listing = open_source(str(write(Path(root, "data"), files))).read(Path(root))
         places = [item.place for item in listing.items]
-        for place, data in zip(places, read_places(places), strict=True):
-            assert len(data) == np.prod(place.shape)
+        for place, pixels in zip(places, read_places(places), strict=True):
+            assert len(pixels) == np.prod(place.shape)
+
+
+@pytest.mark.parametrize(
+    "nesting", [pickle.TUPLE1 * 300_000, (pickle.DUP + pickle.TUPLE2) * 100], ids=["deep", "wide"]
+)
+def test_a_key_that_could_never_be_hashed_is_refused(nesting, listed, tmp_path):
+    key = pickle.EMPTY_TUPLE + nesting
+    batch = pickle.EMPTY_DICT + key + pickle.NONE + pickle.SETITEM + pickle.STOP
+    with pytest.raises(InputError, match="Cannot read test_batch"):
+        listed(write(tmp_path, {"test_batch": batch}))

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import tensorflow as tf
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from sklearn.datasets import load_sample_image
@@ -14,6 +14,7 @@ from pixelgate.components.serving import exif
 from pixelgate.components.serving.decode import Decoder
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.serving.transcode import transcode
+from tests.fuzzing import damaged, fuzz
 from tests.support import encode
 
 SHAPE = ImageShape(40, 60, 3)
@@ -38,13 +39,6 @@ def saved(image, image_format, **options):
     file = io.BytesIO()
     image.save(file, image_format, **options)
     return file.getvalue()
-
-
-def damage(file, edits):
-    damaged = bytearray(file)
-    for position, value in edits.items():
-        damaged[position % len(file)] = value
-    return bytes(damaged)
 
 
 @pytest.mark.parametrize("image_format", ["JPEG", "PNG"])
@@ -125,7 +119,6 @@ def test_a_bmp_that_the_graph_cannot_read_is_refused_and_not_misread():
         decode(bmp(16, BGRA[:, :120]))
 
 
-edits = st.dictionaries(st.integers(0, 250), st.integers(0, 255), max_size=5)
 orientation_of = tf.function(
     lambda file: exif.read_orientation(file, exif.JPEG_MARKER),
     [tf.TensorSpec([], tf.string)],
@@ -133,15 +126,24 @@ orientation_of = tf.function(
 )
 
 
-@settings(max_examples=400)
-@given(st.sampled_from("<>"), edits, st.integers(0, 60), st.binary(max_size=20))
-def test_a_damaged_exif_block_still_gives_an_orientation(byte_order, edits, kept, tail):
-    block = damage(exif_block(6, byte_order)[6:], edits)[:kept] + tail
+exif_blocks = damaged(*(exif_block(6, order)[6:] for order in "<>")) | st.binary(max_size=40)
+
+
+@fuzz(400)
+@given(exif_blocks)
+def test_a_damaged_exif_block_still_gives_an_orientation(block):
     assert 1 <= orientation_of(exif.JPEG_MARKER + block) <= 8
 
 
-@settings(max_examples=300)
-@given(st.sampled_from(list(OLD_FORMATS)), edits, st.none() | st.integers(2, 900))
-def test_a_damaged_bmp_or_gif_is_decoded_or_refused_and_nothing_else(kind, edits, kept):
+@fuzz(100)
+@given(st.sampled_from(["JPEG", "PNG"]), exif_blocks)
+def test_a_photo_with_a_damaged_exif_block_is_still_decoded(image_format, block):
+    file = encode(SMALL, image_format, exif=exif.JPEG_MARKER + block)
+    assert abs(decode(file).mean() - SMALL.mean()) < 2
+
+
+@fuzz(300)
+@given(damaged(*OLD_FORMATS.values()))
+def test_a_damaged_bmp_or_gif_is_decoded_or_refused_and_nothing_else(file):
     with suppress(tf.errors.InvalidArgumentError):
-        assert decode(damage(OLD_FORMATS[kind], edits)[:kept]).shape == (1, *SHAPE)
+        assert decode(file).shape == (1, *SHAPE)

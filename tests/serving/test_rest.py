@@ -4,9 +4,11 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
+from tests.fuzzing import damaged, fuzz
 from tests.serving.servers import FILES, IMAGES, MAX_BYTES, b64
 from tests.support import CLASSES, encode
 
@@ -109,15 +111,15 @@ def test_the_size_limit_holds_for_a_body_of_unstated_length(server):
     assert server.http(PREDICT, gzip.compress(json.dumps(GOOD).encode()), **compressed)[0] == 200
 
 
-@st.composite
-def damaged(draw, originals):
-    content = bytearray(draw(st.sampled_from(originals)))
-    for _ in range(draw(st.integers(0, 3))):
-        content[draw(st.integers(0, len(content) - 1))] = draw(st.integers(0, 255))
-    return bytes(content[: draw(st.none() | st.integers(0, len(content)))])
+def pixels_body(pixels):
+    return {"signature_name": "pixels", "inputs": pixels}
 
 
-files = damaged([encode(IMAGES[0], kind) for kind in ("PNG", "JPEG", "GIF", "BMP")]).map(b64)
+def nested_body(depth):
+    return b'{"signature_name": "pixels", "inputs": %s1%s}' % (b"[" * depth, b"]" * depth)
+
+
+files = damaged(*(encode(IMAGES[0], kind) for kind in ("PNG", "JPEG", "GIF", "BMP"))).map(b64)
 values = st.recursive(
     files | st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
     lambda inner: (
@@ -136,11 +138,18 @@ bodies = st.one_of(
         )
         for key in ("instances", "inputs", "examples")
     ),
-    damaged([json.dumps(GOOD).encode()]),
+    st.builds(pixels_body, st.recursive(st.integers(-1, 256), st.lists, max_leaves=12)),
+    st.builds(
+        pixels_body,
+        arrays(np.uint8, array_shapes(min_dims=3, max_dims=5, min_side=0)).map(np.ndarray.tolist),
+    ),
+    st.sampled_from([3, 33, 65, 1000, 100_000]).map(nested_body),
+    damaged(json.dumps(GOOD).encode()),
+    st.binary(max_size=40),
 )
 
 
-@settings(max_examples=500)
+@fuzz(500)
 @given(bodies)
 def test_any_body_is_answered_or_refused(server, body):
     path = CLASSIFY if isinstance(body, dict) and "examples" in body else PREDICT

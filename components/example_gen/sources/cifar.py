@@ -4,8 +4,9 @@ import io
 import pickle
 import pickletools
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from pixelgate.components.serving.archives import reading
 
 _NAME = re.compile(r"(.*/)?(data_batch_\d+|test_batch|batches\.meta)(\.bin|\.txt)?")
 _META = "batches.meta"
+_TUPLES = pickle.TUPLE + pickle.TUPLE1 + pickle.TUPLE2 + pickle.TUPLE3
 _PLANES = (3, 32, 32)
 _RECORD = np.dtype([("label", "u1"), ("pixels", "u1", _PLANES)])
 
@@ -74,10 +76,7 @@ def _classes(name: str, path: Path) -> list[str]:
         data = path.read_bytes()
         if name.endswith(".txt"):
             return [line.strip() for line in data.decode("utf-8-sig").splitlines() if line.strip()]
-        classes = _unpickle(data).get("label_names")
-        if not isinstance(classes, list) or not all(isinstance(c, str | bytes) for c in classes):
-            raise ValueError("no `label_names`")
-        return as_text(classes)
+        return _texts(_unpickle(data).get("label_names"))
 
 
 class _Call:
@@ -100,7 +99,7 @@ class _Call:
         else:  # Protocol 5.
             data, dtype, shape, order = self.arguments
             fortran = order == "F"
-        code, byte_order = as_text([dtype.arguments[0], dtype.state[1]])
+        code, byte_order = _texts([dtype.arguments[0], dtype.state[1]])
         if not re.fullmatch("[<>|=][uif][1248]", byte_order + code):
             raise TypeError
         if isinstance(data, _Call):  # Python 3 writes bytes as text, for Python 2 to read.
@@ -108,7 +107,26 @@ class _Call:
         return np.frombuffer(data, byte_order + code).reshape(shape, order="F" if fortran else "C")
 
 
-class _InertUnpickler(pickle.Unpickler):
+def _making_a_list(load_tuple: Callable) -> Callable:
+    def load(unpickler: Any) -> None:
+        load_tuple(unpickler)
+        unpickler.stack[-1] = list(unpickler.stack[-1])
+
+    return load
+
+
+class _InertUnpickler(pickle._Unpickler):
+    """Builds nothing nested that can be a key: hashing that can take forever, or crash Python.
+
+    It is the unpickler written in Python, since only that one lets an opcode be replaced.
+    """
+
+    dispatch: ClassVar = {
+        code: _making_a_list(load) if code in _TUPLES else load
+        for code, load in pickle._Unpickler.dispatch.items()
+        if code not in pickle.FROZENSET
+    }
+
     def find_class(self, module: str, name: str) -> type[_Call]:
         if module.partition(".")[0] not in ("numpy", "_codecs"):
             raise ValueError(f"it asks to run {module}.{name}, which no CIFAR batch does")
@@ -116,14 +134,17 @@ class _InertUnpickler(pickle.Unpickler):
 
 
 def _unpickle(data: bytes) -> dict[str, Any]:
-    # The unpickler reserves whatever memory a length or an index asks for; this checks them first.
-    for number, (opcode, argument, _) in enumerate(pickletools.genops(data)):
-        if opcode.name.endswith("PUT") and int(argument or 0) > number + 1:
-            raise ValueError("an index is out of range")
-        if opcode.name == "FRAME" and int(argument or 0) > len(data):
-            raise ValueError("a frame is out of range")
+    # The unpickler reserves whatever memory a length asks for; this checks the lengths first.
+    for _ in pickletools.genops(data):
+        pass
     try:
         loaded = _InertUnpickler(io.BytesIO(data), encoding="bytes").load()
-        return dict(zip(as_text(list(loaded)), loaded.values(), strict=True))
+        return dict(zip(_texts(list(loaded)), loaded.values(), strict=True))
     except Exception as error:  # A damaged pickle fails in any way at all.
         raise ValueError(error) from None
+
+
+def _texts(values: Any) -> list[str]:
+    if not isinstance(values, list) or not all(isinstance(each, str | bytes) for each in values):
+        raise ValueError("no list of names where one belongs")
+    return as_text(values)
