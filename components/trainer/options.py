@@ -115,6 +115,8 @@ class TrainOptions(Options):
     """`auto` uses every GPU present, or else the CPU."""
     workers: int = Field(1, ge=1, le=256)
     """Processes that train together."""
+    join_seconds: float = Field(3600, gt=0, le=1e6)
+    """How long a worker waits for the others to start training, before it fails."""
     intra_op_threads: int | None = Field(None, ge=0)
     """TensorFlow's threads within an op; 0 is one for each core."""
     inter_op_threads: int | None = Field(None, ge=0)

@@ -30,6 +30,25 @@ def _leave_with_supervisor() -> None:
     os._exit(1)
 
 
+def _give_up(seconds: float) -> None:
+    log.error("The other workers did not join in %g seconds (train.join_seconds).", seconds)
+    os._exit(1)
+
+
+def _train(job: Job) -> None:
+    from pixelgate.components.trainer.training import Training
+
+    # TensorFlow waits for a missing worker forever, and no exception can reach it there.
+    seconds = job.settings.train.join_seconds
+    patience = threading.Timer(seconds, _give_up, [seconds])
+    patience.daemon = True
+    patience.start()
+    training = Training(job)
+    training.devices.from_chief(b"")  # Returns once all have come this far.
+    patience.cancel()
+    training.run()
+
+
 def main(job_file: str, *flags: str) -> int:
     if SUPERVISED in flags:
         threading.Thread(target=_leave_with_supervisor, daemon=True).start()
@@ -38,10 +57,8 @@ def main(job_file: str, *flags: str) -> int:
     log.propagate = False
     from tensorflow import errors
 
-    from pixelgate.components.trainer.training import Training
-
     try:
-        Training(Job.model_validate_json(Path(job_file).read_bytes())).run()
+        _train(Job.model_validate_json(Path(job_file).read_bytes()))
     except PixelgateError as error:
         log.error("%s", error)
         return error.exit_code
