@@ -3,6 +3,9 @@
 Both functions are called with the workdir's lock held.
 """
 
+import re
+import shutil
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +24,10 @@ from pixelgate.pipeline.workdir import Workdir
 
 if TYPE_CHECKING:
     from pixelgate.pipeline.launch import FinishedStep
+
+_NO_SPACE = re.compile("No space left on device|disk is full")
+# The write that failed has usually given its space back.
+_NEARLY_FULL_BYTES = 10**9
 
 
 def finish_run(
@@ -52,7 +59,8 @@ def recording_failure(workdir: Workdir, config: Config, run_id: str) -> Iterator
     """A schedule that fails every night shows in `status`, and does not fill the disk."""
     _tidy(workdir, config)  # A run that was killed, say for memory, never got to it.
     try:
-        yield
+        with _explaining_full_disk(workdir):
+            yield
     except (Exception, KeyboardInterrupt) as error:
         served = served_version(workdir.serving)
         record = RunRecord(
@@ -61,6 +69,21 @@ def recording_failure(workdir: Workdir, config: Config, run_id: str) -> Iterator
         with _housekeeping(f"record the run in {workdir.reports}"):
             record.write(workdir.reports / run_id)
         _tidy(workdir, config)
+        raise
+
+
+@contextmanager
+def _explaining_full_disk(workdir: Workdir) -> Iterator[None]:
+    """Python, TensorFlow, Beam and SQLite each raise their own error, and some blame the data."""
+    try:
+        yield
+    except Exception as error:
+        said = "".join(traceback.format_exception(error))
+        if _NO_SPACE.search(said) and shutil.disk_usage(workdir.root).free < _NEARLY_FULL_BYTES:
+            raise PixelgateError(
+                f"The disk of {workdir.root} is full. Once it has room, the same command carries "
+                "on from here."
+            ) from error
         raise
 
 

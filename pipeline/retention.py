@@ -13,8 +13,10 @@ from pixelgate.components.serving.versions import (
     RELEASE_FILE,
     file_names,
     list_versions,
+    origins,
     releases,
     standing_versions,
+    withdrawn_models,
 )
 from pixelgate.pipeline.claims import live_claims
 from pixelgate.pipeline.config import Config
@@ -23,6 +25,7 @@ from pixelgate.pipeline.workdir import Workdir
 
 _DOOMED = ".deleting-"
 _PARTIAL = r"\..+\.[0-9a-f]{8}\.partial"
+_DIGEST = "[0-9a-f]{32}"
 _RUN_ID = "[0-9a-f-]{22,}"
 _OUTPUTS = (
     "ExampleGen/examples",
@@ -43,6 +46,7 @@ def clean_up(workdir: Workdir, config: Config) -> None:
     retention.trainings()
     retention.reports()
     retention.logs()
+    retention.partial_files()
     retention.metadata()
 
 
@@ -64,12 +68,14 @@ class _Retention:
             newest = list(standing.values())
             # In order of worth: what is served, what a rollback would serve, the gate's anchor.
             ranked = dict.fromkeys(filter(None, [*newest[:2], anchor, *newest, *published]))
+            unrecorded = _unrecorded_rollbacks(serving)
             self._delete(
                 serving,
                 [
                     version.path
                     for version in list(ranked)[self._keep.versions :]
                     if set(file_names(version.path)) <= {RELEASE_FILE, *published[version].files}
+                    and published[version].model_id not in unrecorded
                 ],
             )
 
@@ -80,6 +86,8 @@ class _Retention:
             self._delete(parent, _last_used_first(parent, r"\d+")[self._keep.artifacts :])
             # TFX's notes to itself while a step runs, and the scratch of steps that were killed.
             self._delete(parent.parent, _last_used_first(parent.parent, r"\.system"))
+        code = self._workdir.code
+        self._delete(code, _last_used_first(code, _DIGEST)[self._keep.artifacts :])
 
     def trainings(self) -> None:
         checkpoint = r"step-\d+\.(npz|damaged)"
@@ -87,7 +95,7 @@ class _Retention:
         # A Trainer that is waiting for its retry has no outputs to claim yet.
         waiting_since = min(self._claims.values(), default=math.inf)
         for parent, name, files, keep in [
-            (self._workdir.checkpoints, "[0-9a-f]{32}", checkpoint, self._keep.artifacts),
+            (self._workdir.checkpoints, _DIGEST, checkpoint, self._keep.artifacts),
             (self._workdir.tensorboard, ".+-[0-9a-f]{8}", curves, self._keep.runs),
         ]:
             ours = [each for each in _last_used_first(parent, name) if _holds_only(each, files)]
@@ -111,8 +119,16 @@ class _Retention:
 
     def logs(self) -> None:
         logs = _last_used_first(self._workdir.logs, r"\d{8}-\d{6}-\d+\.log")
-        for path in [*logs[self._keep.runs :], *_last_used_first(self._workdir.scores, _PARTIAL)]:
+        for path in logs[self._keep.runs :]:
             path.unlink()
+
+    def partial_files(self) -> None:
+        """What a kill left of the files that are written whole or not at all."""
+        workdir = self._workdir
+        runs = [*workdir.reports.glob("*"), *workdir.tensorboard.glob("*")]
+        for folder in [workdir.cache, workdir.scores, *runs]:
+            for path in _last_used_first(folder, _PARTIAL):
+                path.unlink()
 
     def metadata(self) -> None:
         """ML Metadata cannot delete a row. A new file costs one run without the cache."""
@@ -132,6 +148,12 @@ class _Retention:
                 folder.rename(parent / f"{_DOOMED}{uuid.uuid4().hex}")
         for folder in parent.glob(f"{_DOOMED}*"):
             shutil.rmtree(folder)
+
+
+def _unrecorded_rollbacks(serving: Path) -> set[str]:
+    """The rolled-back models whose origin only their own folder tells, until the next version."""
+    recorded = {model_id for each in releases(serving).values() for model_id in each.origins}
+    return withdrawn_models(serving).keys() & origins(serving).keys() - recorded
 
 
 def _last_used_first(parent: Path, name: str) -> list[Path]:

@@ -1,6 +1,7 @@
 """Where everything lives under a workdir."""
 
 import json
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +11,9 @@ from filelock import FileLock, Timeout
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import log
+from pixelgate.components.common.stored import FORMAT, refuse_newer
 from pixelgate.components.serving.image_files import WORKDIR_MARKER
-from pixelgate.components.serving.versions import served_version
-
-FORMAT = 1
+from pixelgate.components.serving.versions import releases, served_version
 
 
 class Workdir:
@@ -31,6 +31,7 @@ class Workdir:
         self.cache = self.pipeline / "cache"
         self.scores = self.pipeline / "scores"
         self.claims = self.pipeline / "claims"
+        self.code = self.pipeline / "code"
         self.logs = self.pipeline / "logs"
 
     @classmethod
@@ -62,13 +63,15 @@ class Workdir:
 
     def check_format(self) -> None:
         marker = self.root / WORKDIR_MARKER
-        if marker.exists() and json.loads(marker.read_bytes())["format"] > FORMAT:
-            raise InputError(f"A newer pixelgate wrote {self.root}. Upgrade to open it.")
+        if marker.exists():
+            refuse_newer(marker.read_bytes(), self.root)
+        releases(self.serving)  # Refuses a newer version, which may have been copied in.
 
     def create(self) -> None:
         self.check_format()
         try:
             self.logs.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.logs).close()  # It may exist, and be read-only.
             if not (self.root / WORKDIR_MARKER).exists():
                 with replacing(self.root / WORKDIR_MARKER) as file:
                     file.write(json.dumps({"format": FORMAT}).encode())

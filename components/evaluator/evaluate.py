@@ -37,7 +37,7 @@ def evaluate(
     labels = all_labels[answers.rows]
     scores = metrics.measure(answers, labels, scorer.data.counts[TRAIN])
 
-    candidate = Candidate(info.model_id, answers, scores, all_labels)
+    candidate = Candidate(info, answers, scores, all_labels)
     production = survey(serving_dir, candidate, scorer, options)
     if not production.is_candidate:
         scorer.forget_other_models()

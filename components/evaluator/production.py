@@ -13,8 +13,10 @@ from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import Pairing, pair
 from pixelgate.components.evaluator.scoring import Scorer
 from pixelgate.components.serving.model_card import ModelCard, ModelScores
+from pixelgate.components.serving.model_info import ModelInfo
 from pixelgate.components.serving.versions import (
     Version,
+    origins,
     served_version,
     standing_versions,
     withdrawn_models,
@@ -23,7 +25,7 @@ from pixelgate.components.serving.versions import (
 
 @dataclass(frozen=True)
 class Candidate:
-    model_id: str
+    info: ModelInfo
     answers: Answers
     scores: ModelScores
     labels: np.ndarray
@@ -47,11 +49,10 @@ def survey(
     served = served_version(serving_dir)
     if served is None:
         return Production()
-    if served.holds(candidate.model_id):
+    if served.holds(candidate.info.model_id):
         return Production(served.number, is_candidate=True)
     production, release = Production(served.number), served.release
-    if was := withdrawn_models(serving_dir).get(candidate.model_id):
-        finding = f"This is the model of version {was}, which was rolled back."
+    if finding := _rolled_back(serving_dir, candidate.info):
         production.checks.append(Check(name="Not rolled back", passed=False, finding=finding))
     if release is None:
         production.checks.append(_incomparable(served, "pixelgate did not publish it"))
@@ -61,7 +62,7 @@ def survey(
             card, answers = _examine(version, scorer)
         except PixelgateError as error:
             cause = str(error).rstrip(".")
-            if version == served and model_id != candidate.model_id:
+            if version == served and model_id != candidate.info.model_id:
                 production.checks.append(_incomparable(version, cause))
             else:
                 production.cautions.append(_incomparable(version, cause).finding)
@@ -83,6 +84,16 @@ def survey(
         if card.overridden:
             break  # Someone accepted a fall here, so what came before sets no bar.
     return production
+
+
+def _rolled_back(serving_dir: Path, model: ModelInfo) -> str | None:
+    withdrawn, known = withdrawn_models(serving_dir), origins(serving_dir)
+    if was := withdrawn.get(model.model_id):
+        return f"This is the model of version {was}, which was rolled back."
+    for model_id, was in withdrawn.items():
+        if model_id in known and model.known_origin().repeats(known[model_id]):
+            return f"This model has the data and options of version {was}, which was rolled back."
+    return None
 
 
 def _examine(version: Version, scorer: Scorer) -> tuple[ModelCard, Answers]:

@@ -110,6 +110,7 @@ def survey(
     findings, flagged = examine(images, counts, blank)
     summary = DataSummary(
         fingerprint=digest(shape, placed),
+        given_fingerprint=digest(options.size, options.channels, placed),
         shape=shape,
         counts=counts,
         layout=_text(listing.layout),

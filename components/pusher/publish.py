@@ -17,6 +17,7 @@ from pixelgate.components.serving.versions import (
     Release,
     Version,
     file_digests,
+    origins,
     served_version,
 )
 
@@ -55,12 +56,15 @@ def publish(
                 shutil.copyfile(model_dir / name, staged / name)
             prepare(staged)
             model_id = ModelInfo.read(staged).model_id
+            withdrawn = {key: was for key, was in withdrawn.items() if key != model_id}
+            known = origins(serving_dir)
             release = Release(
                 model_id=model_id,
                 published=datetime.now(timezone.utc),
                 files=file_digests(staged),
                 restores=restores,
-                withdrawn={key: was for key, was in withdrawn.items() if key != model_id},
+                withdrawn=withdrawn,
+                origins={key: known[key] for key in withdrawn if key in known},
                 anchor=anchor,
             )
             (staged / RELEASE_FILE).write_bytes(release.model_dump_json(indent=1).encode())

@@ -4,6 +4,7 @@ TensorFlow Serving loads the highest number before it lets go of the one it has,
 no restart and no change to its configuration, and loses no request.
 """
 
+import os
 from pathlib import Path
 
 from pixelgate.components.common.errors import InputError
@@ -22,6 +23,8 @@ def roll_back(serving_dir: Path, number: int | None = None) -> tuple[Version, Ve
 
     Returns that version, and its copy.
     """
+    if not os.access(serving_dir, os.W_OK):
+        raise InputError(f"Cannot write to {serving_dir}. What is served has not changed.")
     with serving_lock(serving_dir):
         published, served = releases(serving_dir), list_versions(serving_dir)[-1]
         choices = ", ".join(str(other.number) for other in reversed(published) if other != served)

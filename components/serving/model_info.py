@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from pixelgate.components.common.stored import FORMAT, refuse_newer
+from pixelgate.components.serving.origin import Origin
+
 # TensorFlow Serving ignores what it does not know in this folder.
 EXTRA_ASSETS = "assets.extra"
 _INFO_FILE = f"{EXTRA_ASSETS}/model_info.json"
@@ -38,6 +41,7 @@ class HistoryRow(BaseModel):
 
 
 class ModelInfo(BaseModel):
+    format: int = FORMAT
     model_id: str
     """Two models with one id were trained on the same data with the same options."""
     classes: list[str]
@@ -45,6 +49,7 @@ class ModelInfo(BaseModel):
     data_fingerprint: str
     settings: dict[str, Any]
     """The `model` and `train` options, with the automatic ones filled in."""
+    origin: Origin | None = None
     parameters: int
     temperature: float
     history: list[HistoryRow]
@@ -54,7 +59,19 @@ class ModelInfo(BaseModel):
 
     @classmethod
     def read(cls, model_dir: Path) -> "ModelInfo":
-        return cls.model_validate_json((model_dir / _INFO_FILE).read_bytes())
+        document = (model_dir / _INFO_FILE).read_bytes()
+        refuse_newer(document, model_dir)
+        return cls.model_validate_json(document)
+
+    def known_origin(self) -> Origin:
+        """For a model that recorded none, what its settings tell."""
+        options = {
+            f"{section}.{key}": value
+            for section, values in self.settings.items()
+            for key, value in values.items()
+        }
+        told = Origin(data=[self.data_fingerprint], options=options, includes_automatic=True)
+        return self.origin or told
 
 
 def saved_model_dir(model_artifact_dir: str | Path) -> Path:

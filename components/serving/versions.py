@@ -1,12 +1,15 @@
 """The numbered folders under one model's base path, as TensorFlow Serving sees them."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from pixelgate.components.common.digests import digest, file_digest
-from pixelgate.components.serving.model_info import EXTRA_ASSETS
+from pixelgate.components.common.stored import FORMAT, refuse_newer
+from pixelgate.components.serving.model_info import EXTRA_ASSETS, ModelInfo
+from pixelgate.components.serving.origin import Origin
 
 RELEASE_FILE = f"{EXTRA_ASSETS}/release.json"
 
@@ -14,6 +17,7 @@ RELEASE_FILE = f"{EXTRA_ASSETS}/release.json"
 class Release(BaseModel):
     """How a version came to be served. It lives inside the version, so one rename commits both."""
 
+    format: int = FORMAT
     model_id: str
     published: AwareDatetime
     files: dict[str, str]
@@ -22,6 +26,8 @@ class Release(BaseModel):
     """After a rollback, the version that a run published this model as."""
     withdrawn: dict[str, int] = {}
     """The ids of all the models rolled back so far, and the versions that they were."""
+    origins: dict[str, Origin] = {}
+    """Of those models, whose own folders retention deletes."""
     anchor: str
     """The id of a model that is kept until one clearly beats it, so that the gate's memory of
     what production once scored does not slide down as old versions are deleted."""
@@ -35,7 +41,9 @@ class Version(NamedTuple):
     def release(self) -> Release | None:
         """None for a folder that pixelgate did not publish."""
         try:
-            return Release.model_validate_json((self.path / RELEASE_FILE).read_bytes())
+            document = (self.path / RELEASE_FILE).read_bytes()
+            refuse_newer(document, self.path)
+            return Release.model_validate_json(document)
         except (FileNotFoundError, NotADirectoryError, ValidationError):
             return None
 
@@ -67,6 +75,16 @@ def releases(base: Path) -> dict[Version, Release]:
 
 def withdrawn_models(base: Path) -> dict[str, int]:
     return next((release.withdrawn for release in releases(base).values()), {})
+
+
+def origins(base: Path) -> dict[str, Origin]:
+    """By model id: of the models that are kept, and of those that were rolled back."""
+    found: dict[str, Origin] = {}
+    for version, release in releases(base).items():
+        found = release.origins | found
+        with suppress(OSError, ValidationError):  # A damaged version can still be rolled back.
+            found.setdefault(release.model_id, ModelInfo.read(version.path).known_origin())
+    return found
 
 
 def standing_versions(base: Path) -> dict[str, Version]:

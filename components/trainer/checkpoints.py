@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import log
+from pixelgate.components.common.stored import FORMAT, refuse_newer
 from pixelgate.components.serving.model_info import HistoryRow
 
 _ARRAY_LISTS = ("weights", "training_state", "best_weights")
@@ -19,6 +20,8 @@ _CHECKSUM_BYTES = 4
 class Position(BaseModel):
     """Where the loop stands."""
 
+    format: int = FORMAT
+    """Of the whole checkpoint. Every format keeps this field, and the checksum at the end."""
     step: int = 0
     history: list[HistoryRow] = []
     best_row: int | None = None
@@ -52,11 +55,12 @@ class Checkpoint:
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Checkpoint":
+    def from_bytes(cls, data: bytes, source: object = "the checkpoint") -> "Checkpoint":
         # A zip's own checksums leave out its index, where damage can hide whole arrays.
         if data[-_CHECKSUM_BYTES:] != _checksum(data[:-_CHECKSUM_BYTES]):
             raise ValueError("its checksum is wrong")
         with np.load(io.BytesIO(data)) as file:
+            refuse_newer(file["position"].item(), source)
             return cls(
                 classes=file["classes"].tolist(),
                 trained_on=file["trained_on"],
@@ -82,7 +86,7 @@ class CheckpointFolder:
     def newest(self) -> Checkpoint | None:
         for path in self._newest_first():
             try:
-                return Checkpoint.from_bytes(path.read_bytes())
+                return Checkpoint.from_bytes(path.read_bytes(), path)
             except (OSError, ValueError) as error:
                 log.warning("The checkpoint %s is damaged (%s); falling back.", path, error)
                 # Left in place, it would push the good ones out of those that are kept.

@@ -26,7 +26,7 @@ def load_ancestor(start_from: str | None, serving_dir: Path | None) -> Checkpoin
     log.info("Starting from %s.", path)
     try:
         if not path.is_dir():
-            return Checkpoint.from_bytes(path.read_bytes())
+            return Checkpoint.from_bytes(path.read_bytes(), path)
         classes = ModelInfo.read(path).classes
         return Checkpoint(classes, np.load(path / TRAINED_ON_FILE), list(exported_weights(path)))
     except (OSError, EOFError, ValueError) as error:

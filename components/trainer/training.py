@@ -22,6 +22,7 @@ from pixelgate.components.trainer.job import Job, JobResult
 from pixelgate.components.trainer.learner import Learner
 from pixelgate.components.trainer.loop import Loop
 from pixelgate.components.trainer.models import choose_network
+from pixelgate.components.trainer.origin import trace_origin
 from pixelgate.components.trainer.plan import make_plan
 from pixelgate.components.trainer.start import inherit, load_ancestor
 from pixelgate.components.trainer.tracking import Tracker
@@ -138,6 +139,7 @@ class Training:
             shape=self.data.shape,
             data_fingerprint=self.data.fingerprint,
             settings=self.resolved,
+            origin=trace_origin(self.data, self.settings.model, self.settings.train, self.resolved),
             parameters=parameters,
             temperature=temperature,
             history=checkpoint.position.history,

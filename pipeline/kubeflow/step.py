@@ -57,11 +57,9 @@ def open_run(run_id: str, data: str, workdir: str, settings: str) -> Iterator["R
     if MOUNT.is_mount() and not folders.root.is_relative_to(MOUNT):
         raise InputError(f"The workdir {workdir} would vanish with this pod. Put it in {MOUNT}.")
     folders.create()
-    model = _model_on_volume(parsed, folders)
-    config = parsed.config.model_copy(
-        update={"data": locate(data, MOUNT), "workdir": folders.root, "model": model}
-    )
+    config = parsed.config.model_copy(update={"data": locate(data, MOUNT), "workdir": folders.root})
     with folders.locked(), recording_failure(folders, config, run_id):
+        config = config.model_copy(update={"model": _model_on_volume(parsed, folders)})
         yield Run(run_id, parsed.model_copy(update={"config": config}), folders)
 
 
@@ -95,10 +93,9 @@ def _model_on_volume(settings: Settings, workdir: Workdir) -> ModelOptions:
     model, source, paths = settings.config.model, settings.model_source, {}
     if source is not None:
         file, _, function = str(model.function).rpartition(":")
-        path = workdir.pipeline / "code" / digest(source) / file
-        if not path.exists():
-            with replacing(path) as copy:
-                copy.write(source.encode())
+        path = workdir.code / digest(source) / file
+        with replacing(path) as copy:  # In each step, since retention may have deleted it.
+            copy.write(source.encode())
         paths["function"] = f"{path}:{function}"
     # Where it was compiled, a folder that is only on the volume looked like a repository's name.
     if model.weights and (MOUNT / model.weights).is_dir():

@@ -21,6 +21,7 @@ def files_of_run(workdir, number):
         "checkpoint": workdir.checkpoints / f"{number:032x}/step-000000040.npz",
         "curves": workdir.tensorboard / f"mlp-{number:08x}/train/events.out.tfevents.1.v2",
         "report": workdir.reports / f"{number}/report.html",
+        "code": workdir.code / f"{number:032x}/net.py",
         "log": workdir.logs / f"20250101-00000{number}-1.log",
     }
 

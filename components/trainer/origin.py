@@ -1,0 +1,24 @@
+"""Tells the options that the user chose for a model from those that were left to us."""
+
+from typing import Any
+
+from pixelgate.components.common.examples import DataSummary
+from pixelgate.components.serving.origin import Origin
+from pixelgate.components.trainer.options import ModelOptions, TrainOptions
+from pixelgate.components.trainer.user_files import user_files_digest
+
+# They shape the weights, but `resolved` has only what follows from them.
+_INDIRECT = {"epochs", "max_steps", "warmup_share", "scale_learning_rate"}
+_PATHS = {"file", "function", "weights", "start_from"}
+
+
+def trace_origin(
+    data: DataSummary, model: ModelOptions, train: TrainOptions, resolved: dict[str, dict[str, Any]]
+) -> Origin:
+    """`resolved` holds the settings that shape the weights, with paths cut down to names."""
+    options: dict[str, Any] = {"files": user_files_digest(model, train)}
+    for section, given in [("model", model), ("train", train)]:
+        for key, value in given.model_dump(mode="json", exclude_defaults=True).items():
+            if key in resolved[section] or key in _INDIRECT:
+                options[f"{section}.{key}"] = resolved[section][key] if key in _PATHS else value
+    return Origin(data=[*filter(None, [data.fingerprint, data.given_fingerprint])], options=options)
