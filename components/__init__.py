@@ -4,7 +4,7 @@ import importlib
 import os
 from typing import Any
 
-# Read when TensorFlow loads. It leaves oneDNN off on AMD, where it is also the faster choice.
+# Read when TensorFlow loads. It leaves oneDNN off on older CPUs, where it is faster too.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 _PACKAGES = {

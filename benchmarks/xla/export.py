@@ -35,7 +35,9 @@ def training_for(config: pixelgate.Config) -> Training:
 
 
 def export(training: Training, file: Path) -> None:
-    learner = Learner(training.build, training.preprocess, training.plan, training.devices)
+    learner = Learner(
+        training.build, training.preprocess, training.plan, training.devices, "float32"
+    )
     images, _ = training.load_images()
     if prepare := training.network.prepare:
         prepare(learner.network, images, training.preprocess, training.settings.model)
@@ -65,5 +67,5 @@ def export(training: Training, file: Path) -> None:
 if __name__ == "__main__":
     out, data, *overrides = sys.argv[1:]
     with tempfile.TemporaryDirectory() as workdir:
-        overrides = [f"data={data}", f"workdir={workdir}", "train.precision=float32", *overrides]
+        overrides = [f"data={data}", f"workdir={workdir}", *overrides]
         export(training_for(pixelgate.Config.load(None, overrides)), Path(out))

@@ -49,23 +49,17 @@ class Devices:
         self.workers = self.replicas // len(self.strategy.extended.worker_devices)
         self.worker_index, self.is_chief = worker_index(), is_chief()
         self.xla = bool(self._gpus) if options.xla is None else options.xla
-        self.precision: Precision = options.precision or "float32"
 
-    def use_fastest_precision(self, suits_bfloat16: bool) -> None:
-        if self._gpus and all(map(_has_tensor_cores, self._gpus)):
-            self.precision = "float16"
-        elif not self._gpus and suits_bfloat16 and _cpu_has_bfloat16():
-            self.precision = "bfloat16"
+    def fastest_precision(self, suits_bfloat16: bool) -> Precision:
+        if self._gpus:
+            return "float16" if all(map(_has_tensor_cores, self._gpus)) else "float32"
+        return "bfloat16" if suits_bfloat16 and _cpu_has_bfloat16() else "float32"
 
     def __str__(self) -> str:
         devices = "the CPU" if self._kind == "CPU" else "a GPU"
         if self.replicas > 1:
             devices = count(self.replicas, self._kind)
-        extras = {
-            f"in {self.workers} workers": self.workers > 1,
-            "with XLA": self.xla,
-            f"in {self.precision}": self.precision != "float32",
-        }
+        extras = {f"in {self.workers} workers": self.workers > 1, "with XLA": self.xla}
         return " ".join([devices, *(text for text, applies in extras.items() if applies)])
 
     def sum_over_workers(self, values: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from pixelgate.components.trainer.batches import Batch
 from pixelgate.components.trainer.devices import Devices
 from pixelgate.components.trainer.images import Images
 from pixelgate.components.trainer.optimizer import LossScale, Optimizer, assign_locally
+from pixelgate.components.trainer.options import Precision
 from pixelgate.components.trainer.plan import Plan
 
 Tensors = list[tf.Tensor]
@@ -25,11 +26,13 @@ class Learner:
         preprocess: Callable[[tf.Tensor], tf.Tensor],
         plan: Plan,
         devices: Devices,
+        precision: Precision,
     ) -> None:
         self.preprocess, self._plan, self._devices = preprocess, plan, devices
+        self._scales_loss = precision == "float16"
         keras.utils.set_random_seed(plan.seed)
         policy = keras.config.dtype_policy()
-        keras.config.set_dtype_policy(_POLICIES[devices.precision])
+        keras.config.set_dtype_policy(_POLICIES[precision])
         try:
             with devices.strategy.scope():
                 self.network = build()
@@ -111,7 +114,7 @@ class Learner:
 
     def step(self, batch: Batch) -> tf.Tensor:
         """Learns from one replica's share of a batch. Returns the loss and the accuracy."""
-        scale = self._loss_scale.factor if self._devices.precision == "float16" else 1.0
+        scale = self._loss_scale.factor if self._scales_loss else 1.0
         gradients, state, metrics = self._gradients(
             _read(self._weights), _read(self._state), batch, *_read([self.flips, scale])
         )
@@ -130,7 +133,7 @@ class Learner:
         return metrics
 
     def _apply(self, gradients: Tensors, learning_rate: tf.Tensor) -> None:
-        if self._devices.precision != "float16":
+        if not self._scales_loss:
             self._optimizer.apply(gradients, learning_rate)
             return
         unscaled = [gradient / self._loss_scale.factor for gradient in gradients]

@@ -4,6 +4,7 @@ Gradients arrive already summed over the replicas, so each replica updates its o
 """
 
 from collections.abc import Sequence
+from functools import reduce
 
 import tensorflow as tf
 
@@ -85,13 +86,19 @@ def _muon(
 
 
 def orthogonalized(matrix: tf.Tensor) -> tf.Tensor:
-    """Brings the singular values close to 1, by Newton-Schulz iteration."""
+    """Brings the singular values close to 1, by Newton-Schulz iteration.
+
+    A kernel is tall, so it is cheaper to iterate on its Gram matrix and apply the product once.
+    """
     matrix = tf.math.l2_normalize(matrix)
     first, third, fifth = _NEWTON_SCHULZ
+    gram = tf.matmul(matrix, matrix, transpose_a=True)
+    factors: list[tf.Tensor] = []
     for _ in range(3):
-        gram = tf.matmul(matrix, matrix, transpose_a=True)
-        matrix = first * matrix + matrix @ (third * gram + fifth * gram @ gram)
-    return matrix
+        if factors:
+            gram = factors[-1] @ gram @ factors[-1]
+        factors.append(first * tf.eye(gram.shape[0]) + third * gram + fifth * gram @ gram)
+    return matrix @ reduce(tf.matmul, factors)
 
 
 class LossScale:

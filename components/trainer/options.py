@@ -125,8 +125,8 @@ class TrainOptions(Options):
     """Takes GPU memory as needed, and not all at once."""
     precision: Precision | None = None
     """Of the arithmetic in training; weights and the export stay `float32`. Automatic: `float16`
-    with loss scaling on GPUs that have tensor cores, and `bfloat16` for `small-cnn` and
-    `fast-resnet` on CPUs that have it."""
+    with loss scaling on GPUs that have tensor cores, and `bfloat16` for `small-cnn`,
+    `fast-resnet` and `cnn` on CPUs that have it."""
     xla: bool | None = None
     """Compiles the training step. Automatic: on GPUs; it slows a CPU down."""
     memory_mb: int = Field(2048, ge=0)

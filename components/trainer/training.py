@@ -36,8 +36,9 @@ class Training:
         self.data = DataSummary.read(job.examples_dir)
         self.devices = Devices(train)
         self.network = choose_network(model, self.data.shape, len(self.data.counts[TRAIN]))
-        if train.precision is None:
-            self.devices.use_fastest_precision(self.network.defaults.suits_bfloat16)
+        self.precision = train.precision or self.devices.fastest_precision(
+            self.network.defaults.suits_bfloat16
+        )
         self.plan = make_plan(
             train, self.network.defaults, self.data.size(TRAIN), self.devices.replicas
         )
@@ -46,7 +47,7 @@ class Training:
         self.classes = self.preprocess.classes
         self.build = partial(self.network.create, self.data.shape, len(self.classes), model)
 
-        self.resolved = describe(self.network.name, scaling, model, train, self.plan)
+        self.resolved = describe(self.network, scaling, model, train, self.plan)
         self.key = digest(
             version("pixelgate"),
             self.data.fingerprint,
@@ -59,10 +60,11 @@ class Training:
     def run(self) -> None:
         """Trains. The chief then writes the model and the job's result."""
         plan, devices = self.plan, self.devices
-        learner = Learner(self.build, self.preprocess, plan, devices)
+        learner = Learner(self.build, self.preprocess, plan, devices, self.precision)
         parameters = sum(int(np.prod(weight.shape)) for weight in learner.network.trainable_weights)
+        arithmetic = "" if self.precision == "float32" else f" in {self.precision}"
         log.info(
-            f"{self.network.name} ({parameters:,} parameters) on {devices}: "
+            f"{self.network.name} ({parameters:,} parameters) on {devices}{arithmetic}: "
             f"{plan.epochs:.3g} epochs, {plan.steps:,} steps of {plan.batch_size}, "
             f"{plan.optimizer} at {plan.learning_rate:.3g}"
         )

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pixelgate.components.trainer.optimizer import LossScale, Optimizer
+from pixelgate.components.trainer.optimizer import LossScale, Optimizer, orthogonalized
 from pixelgate.components.trainer.options import TrainOptions
 from pixelgate.components.trainer.plan import Defaults, make_plan
 
@@ -53,3 +53,13 @@ def test_muon_evens_out_the_directions_of_a_gradient_and_keeps_the_kernels_norm(
     assert np.vdot(step, gradient) < 0
     assert np.linalg.cond(step) < 2.5 < 8 < np.linalg.cond(gradient.reshape(-1, 8))
     np.testing.assert_allclose(head, 0.99, atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(200, 24), (25, 32), (8, 8)])
+def test_orthogonalizing_maps_each_singular_value_through_the_published_polynomial(shape):
+    matrix = np.random.default_rng(0).normal(size=shape) * np.geomspace(0.001, 1, shape[1])
+    left, values, right = np.linalg.svd(matrix / np.linalg.norm(matrix), full_matrices=False)
+    for _ in range(3):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    found = orthogonalized(tf.constant(matrix, tf.float32))
+    np.testing.assert_allclose(found, left * values @ right, atol=1e-4)

@@ -31,4 +31,4 @@ def _activate(x: keras.KerasTensor, options: ModelOptions, name: str) -> keras.K
     return x if options.activation == "selu" else layers.BatchNormalization(momentum=0.9)(x)
 
 
-NETWORK = Network("activations", build, scaling="unit")
+NETWORK = Network("activations", build, scaling="unit", reads=("activation", "dropout"))

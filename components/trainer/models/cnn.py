@@ -6,6 +6,7 @@ from keras import layers
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.trainer.models.network import Network, dropout
 from pixelgate.components.trainer.options import ModelOptions
+from pixelgate.components.trainer.plan import Defaults
 
 
 def build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
@@ -26,4 +27,4 @@ def build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model
     )
 
 
-NETWORK = Network("cnn", build, scaling="unit")
+NETWORK = Network("cnn", build, scaling="unit", defaults=Defaults(suits_bfloat16=True))

@@ -11,6 +11,7 @@ from keras import layers
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.trainer.images import Images
 from pixelgate.components.trainer.models.network import Network, Preprocess, dropout, scaled
+from pixelgate.components.trainer.models.quick_layers import BatchNormalization
 from pixelgate.components.trainer.options import ModelOptions
 from pixelgate.components.trainer.plan import Defaults
 
@@ -41,7 +42,7 @@ def _convolve(x: keras.KerasTensor, channels: int, pool: bool) -> keras.KerasTen
     x = layers.Conv2D(channels, 3, padding="same", use_bias=False)(x)
     if pool and min(x.shape[1:3]) > 1:
         x = layers.MaxPooling2D()(x)
-    return layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
+    return layers.ReLU()(BatchNormalization(momentum=0.8)(x))
 
 
 def prepare(model: keras.Model, images: Images, preprocess: Preprocess, _: ModelOptions) -> None:
@@ -89,4 +90,5 @@ NETWORK = Network(
         suits_bfloat16=True,
     ),
     prepare=prepare,
+    reads=("width", "dropout"),
 )

@@ -5,6 +5,7 @@ from keras import layers
 
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.trainer.models.network import Network, dropout, scaled
+from pixelgate.components.trainer.models.quick_layers import BatchNormalization
 from pixelgate.components.trainer.options import ModelOptions
 
 # Kernel, expansion, channels, repeats, stride.
@@ -43,8 +44,8 @@ def _depthwise(kernel: int, stride: int) -> keras.Layer:
 
 def _normalize(x: keras.KerasTensor, activate: bool = True) -> keras.KerasTensor:
     # At the paper's momentum of 0.999, a short run would end with the initial statistics.
-    x = layers.BatchNormalization(momentum=0.9, epsilon=1e-3)(x)
+    x = BatchNormalization(momentum=0.9, epsilon=1e-3)(x)
     return layers.ReLU(max_value=6)(x) if activate else x
 
 
-NETWORK = Network("mnasnet", build, scaling="symmetric")
+NETWORK = Network("mnasnet", build, scaling="symmetric", reads=("width", "dropout"))

@@ -9,6 +9,7 @@ import tensorflow as tf
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.trainer.images import Images
+from pixelgate.components.trainer.models.quick_layers import Dropout
 from pixelgate.components.trainer.options import ModelOptions, Scaling
 from pixelgate.components.trainer.plan import Defaults
 
@@ -25,6 +26,8 @@ class Network:
     defaults: Defaults = field(default_factory=Defaults)
     prepare: Callable[[keras.Model, Images, Preprocess, ModelOptions], None] | None = None
     """Sets the initial weights that depend on the training images, or come from elsewhere."""
+    reads: tuple[str, ...] = ("dropout",)
+    """The keys under `model` that shape it, of those that only some networks have."""
 
     def create(self, shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
         try:
@@ -43,7 +46,7 @@ def leaves(layer: keras.Layer) -> list[keras.Layer]:
 
 
 def dropout(rate: float, options: ModelOptions) -> keras.Layer:
-    return keras.layers.Dropout(rate if options.dropout is None else options.dropout)
+    return Dropout(rate if options.dropout is None else options.dropout)
 
 
 def scaled(channels: int, options: ModelOptions) -> int:

@@ -27,8 +27,8 @@ def own_network(options: ModelOptions, shape: ImageShape, classes: int) -> Netwo
     if options.file:  # It has been trained already, so it is only tuned.
         tuning = Defaults(images_seen=50_000, epochs=(1, 10), batch_size=32, learning_rate=3e-4)
         name = re.sub(r"[^\w .=+-]", "_", options.file.stem)  # It goes into MLflow's queries.
-        return Network(name, _build, scaling, tuning)
-    return Network(str(options.function).rpartition(":")[2], _build, scaling)
+        return Network(name, _build, scaling, tuning, reads=())
+    return Network(str(options.function).rpartition(":")[2], _build, scaling, reads=())
 
 
 def _build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:

@@ -47,7 +47,8 @@ def pretrained_network(name: str, backbone: Backbone, repository: str) -> Networ
         load_weights(model, options.weights or repository)
         _fit_head(model, images, preprocess)
 
-    return Network(name, partial(_build, backbone), "unit", _DEFAULTS, prepare)
+    reads = "weights", "tuned_stages", "dropout"
+    return Network(name, partial(_build, backbone), "unit", _DEFAULTS, prepare, reads)
 
 
 def _build(

@@ -5,6 +5,7 @@ from keras import layers
 
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.trainer.models.network import Network, dropout, scaled
+from pixelgate.components.trainer.models.quick_layers import BatchNormalization
 from pixelgate.components.trainer.options import ModelOptions
 from pixelgate.components.trainer.plan import Defaults
 
@@ -17,7 +18,7 @@ def build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model
     for channels, kernel in [(32, 5), (64, 3)]:
         x = layers.Conv2D(scaled(channels, options), kernel, padding=padding, use_bias=False)(x)
         x = layers.MaxPooling2D()(x)
-        x = layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
+        x = layers.ReLU()(BatchNormalization(momentum=0.8)(x))
     x = layers.Dense(scaled(320, options), use_bias=False)(layers.Flatten()(x))
     x = layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
     return keras.Model(inputs, layers.Dense(classes)(dropout(0, options)(x)))
@@ -41,4 +42,5 @@ NETWORK = Network(
         flip="auto",
         suits_bfloat16=True,
     ),
+    reads=("width", "dropout"),
 )
