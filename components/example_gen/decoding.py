@@ -7,6 +7,7 @@ from functools import cache, partial
 import numpy as np
 import tensorflow as tf
 
+from pixelgate.components.common.threads import map_ahead
 from pixelgate.components.example_gen.cache import ENTRY, DecodeCache, checksum, file_key
 from pixelgate.components.example_gen.sources.item import Place, read_places
 from pixelgate.components.example_gen.splits import hash_id
@@ -21,11 +22,14 @@ from pixelgate.components.serving.transcode import (
     transcode,
 )
 
-_BATCH_BYTES = 128 << 20
+_BATCH_BYTES = 64 << 20
 """Of files and their full-size pixels together."""
+_BATCHES_AT_ONCE = 2
 
-Batch = dict[int, bytes]
+Rows = dict[int, bytes]
 """Files or bare pixels, by row."""
+Batch = tuple[tuple[int, ...] | None, Rows]
+"""The shape of bare pixels, or None for files; and the rows."""
 
 
 class DecodedChunk:
@@ -37,11 +41,9 @@ class DecodedChunk:
         """A hash of each file as it was read. Bare pixels have none."""
         self.problems: dict[int, str] = {}
         self.reused = 0
-        for stored_shape, batch in self._batches(places):
-            if stored_shape:
-                self._fit_pixels(batch, stored_shape)
-            else:
-                self._decode_files(batch)
+        # The next batch is read and hashed while these are decoded. Each fills rows of its own.
+        for _ in map_ahead(self._decode, self._batches(places), _BATCHES_AT_ONCE):
+            pass
 
     def blank_rows(self) -> list[int]:
         flat, step = self.pixels.reshape(len(self.ids), -1), self._shape.channels
@@ -59,9 +61,9 @@ class DecodedChunk:
             ENTRY,
         )
 
-    def _batches(self, places: Sequence[Place]) -> Iterator[tuple[tuple[int, ...] | None, Batch]]:
+    def _batches(self, places: Sequence[Place]) -> Iterator[Batch]:
         """What is left to decode, in batches that are of one kind and fit in memory."""
-        batch: Batch = {}
+        batch: Rows = {}
         stored_shape, size = None, 0
         for row, (place, data) in enumerate(zip(places, read_places(places), strict=True)):
             try:
@@ -88,7 +90,14 @@ class DecodedChunk:
             self.reused += 1
         return bool(found)
 
-    def _fit_pixels(self, batch: Batch, stored_shape: tuple[int, ...]) -> None:
+    def _decode(self, batch: Batch) -> None:
+        stored_shape, rows = batch
+        if stored_shape:
+            self._fit_pixels(rows, stored_shape)
+        else:
+            self._decode_files(rows)
+
+    def _fit_pixels(self, batch: Rows, stored_shape: tuple[int, ...]) -> None:
         stored = np.frombuffer(b"".join(batch.values()), np.uint8).reshape(-1, *stored_shape)
         with tf.device("CPU"):
             # NumPy repeats a channel five times as fast.
@@ -100,7 +109,7 @@ class DecodedChunk:
         for row, fingerprint in zip(batch, fingerprints.view("V8").ravel().tolist(), strict=True):
             self.ids[row] = hash_id(fingerprint)
 
-    def _decode_files(self, batch: Batch) -> None:
+    def _decode_files(self, batch: Rows) -> None:
         foreign = [row for row, data in batch.items() if not suits_graph(data)]
         with ThreadPoolExecutor() as pool:
             futures = {row: pool.submit(transcode, batch[row]) for row in foreign}

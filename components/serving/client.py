@@ -1,14 +1,13 @@
 """Classifies image files with a published model, behind a server or in this process."""
 
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.progress import log
+from pixelgate.components.common.threads import map_ahead
 from pixelgate.components.serving.formats import UnreadableImageError
 from pixelgate.components.serving.image_files import Read, read_file, read_images
 from pixelgate.components.serving.isolate import answer_each
@@ -72,14 +71,8 @@ class Client:
     ) -> Iterator[Prediction]:
         """A prediction for each image in files, folders and archives, in order, as they come."""
         images = read_images([paths] if isinstance(paths, str | os.PathLike) else paths)
-        pending: deque[Future[list[Prediction]]] = deque()
-        with ThreadPoolExecutor(_BATCHES_AT_ONCE) as threads:
-            for batch in _batches(images, batch_size):
-                pending.append(threads.submit(self._predict, batch))
-                if len(pending) == _BATCHES_AT_ONCE:
-                    yield from pending.popleft().result()
-            for future in pending:
-                yield from future.result()
+        for answered in map_ahead(self._predict, _batches(images, batch_size), _BATCHES_AT_ONCE):
+            yield from answered
 
     def classify(self, image: bytes | str | Path) -> Prediction:
         """One image, given as a file's content or its path. Raises InputError if it is bad."""

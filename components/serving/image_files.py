@@ -20,7 +20,7 @@ from pixelgate.components.serving.formats import (
 WORKDIR_MARKER = "pixelgate-workdir.json"
 
 Read = tuple[str, bytes | UnreadableImageError]
-"""The name to show for an image, and bytes ready for the graph or why there are none."""
+"""The name to show for an image, and its file's bytes or why there are none."""
 
 
 def read_images(paths: Iterable[str | Path]) -> Iterator[Read]:
@@ -33,7 +33,7 @@ def read_images(paths: Iterable[str | Path]) -> Iterator[Read]:
         try:
             for name, read in _read_path(path):
                 found = True
-                yield name, _for_graph(read)
+                yield name, _content(read)
             if not found:
                 yield str(path), UnreadableImageError("there are no images in it")
         except InputError as error:
@@ -70,11 +70,9 @@ def read_file(path: str | Path) -> bytes:
         raise UnreadableImageError(str(error.strerror).lower()) from None
 
 
-def _for_graph(read: Callable[[], bytes]) -> bytes | UnreadableImageError:
-    from pixelgate.components.serving.transcode import transcode  # Late, to keep --help quick.
-
+def _content(read: Callable[[], bytes]) -> bytes | UnreadableImageError:
     try:
-        return transcode(read())
+        return read()
     except UnreadableImageError as error:
         return error
 

@@ -10,7 +10,7 @@ import pytest
 
 from pixelgate.components.serving.image_files import WORKDIR_MARKER, find_images, read_images
 from tests.example_gen.files import PNG, write
-from tests.support import digits, encode, write_folders
+from tests.support import write_folders
 
 
 def names(root):
@@ -95,9 +95,3 @@ def test_reading_images_loads_no_tensorflow():
         "import sys, pixelgate.components.serving.image_files; print('tensorflow' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
-
-
-def test_other_formats_come_ready_for_the_graph(tmp_path):
-    write(tmp_path, {"a.webp": encode(digits()[0][0], "WEBP")})
-    ((_, read),) = read_images([tmp_path])
-    assert read.startswith(b"\x89PNG")

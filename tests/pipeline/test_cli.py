@@ -40,6 +40,7 @@ def test_a_rejection_exits_with_three(published, workdir_copy):
         (["--data", "single"], "one class"),
         (["mnist-fats"], "mnist-fast"),
         ([], "--data"),
+        (["--data", ""], "--data is empty"),
     ],
 )
 def test_bad_input_gets_one_message_and_exits_with_two(arguments, message, tmp_path):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from pixelgate.components.common.errors import InputError
 from pixelgate.components.trainer.cluster import is_chief
 from pixelgate.pipeline import local
 from pixelgate.pipeline.cli.app import ConfigArgument, JsonOption, SetOption, VerboseOption, app
@@ -36,6 +37,8 @@ def run(
     """Train a model, test it, and publish it if it holds up against the served one."""
     started = time.monotonic()
     with Session(as_json, verbose) as session:
+        if data == "":  # A shell variable that is not set must not mean the file's data.
+            raise InputError("--data is empty.")
         given = {key: value for key, value in [("data", data), ("workdir", workdir)] if value}
         settings = Config.load(config, overrides or []).model_copy(update=given)
         if not is_chief():
