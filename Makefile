@@ -1,4 +1,4 @@
-# `make install PYTHON=3.13` overrides the choice of Python.
+# `make install PYTHON=3.13` overrides the choice of Python; `make test TESTS=tests/pusher` runs a part.
 VENV ?= .venv
 UV := .tools/bin/uv
 BIN := $(VENV)/bin
@@ -18,10 +18,10 @@ demo: install
 	$(BIN)/pixelgate run --data digits
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow and not faults"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow and not faults" $(TESTS)
 
 test-slow: install
-	$(BIN)/pytest -n 2 --dist loadfile -m slow
+	$(BIN)/pytest -n 2 --dist loadfile -m slow $(TESTS)
 
 test-faults: install
 	$(BIN)/pytest -n 2 -m faults
