@@ -6,6 +6,7 @@ Its progress and its error go to stdout as JSON lines, for `workers.relay` to sh
 import json
 import logging
 import os
+import signal
 import sys
 import threading
 from pathlib import Path
@@ -30,22 +31,15 @@ def _leave_with_supervisor() -> None:
     os._exit(1)
 
 
-def _give_up(seconds: float) -> None:
-    log.error("The other workers did not join in %g seconds (train.join_seconds).", seconds)
-    os._exit(1)
-
-
 def _train(job: Job) -> None:
     from pixelgate.components.trainer.training import Training
 
-    # TensorFlow waits for a missing worker forever, and no exception can reach it there.
-    seconds = job.settings.train.join_seconds
-    patience = threading.Timer(seconds, _give_up, [seconds])
-    patience.daemon = True
-    patience.start()
+    # TensorFlow waits for a missing worker forever, and holds the GIL meanwhile. So no Python
+    # code can end the wait, but SIGALRM's default action does.
+    signal.setitimer(signal.ITIMER_REAL, job.settings.train.join_seconds)
     training = Training(job)
     training.devices.from_chief(b"")  # Returns once all have come this far.
-    patience.cancel()
+    signal.setitimer(signal.ITIMER_REAL, 0)
     training.run()
 
 

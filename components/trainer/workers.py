@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import queue
+import signal
 import socket
 import subprocess
 import sys
@@ -57,7 +58,7 @@ def run_workers(job: Job) -> None:
         for _ in processes:
             index, error = ended.get()
             if status := processes[index].returncode:
-                raise worker_failure(f"Worker {index}", status, error)
+                raise _worker_failure(f"Worker {index}", status, error)
     except KeyboardInterrupt:
         processes[0].terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -88,9 +89,11 @@ def relay(lines: Iterable[bytes | str], quiet: bool = False) -> str | None:
     return error
 
 
-def worker_failure(name: str, status: int, error: str | None) -> PixelgateError:
+def _worker_failure(name: str, status: int, error: str | None) -> PixelgateError:
     if error:
         return InputError(error) if status == InputError.exit_code else PixelgateError(error)
+    if status == -signal.SIGALRM:
+        return PixelgateError("The other workers did not join within train.join_seconds.")
     how = f"was killed by signal {-status}" if status < 0 else f"failed with status {status}"
     return PixelgateError(f"{name} {how}. The same command resumes from the last checkpoint.")
 

@@ -16,4 +16,4 @@ def test_a_worker_whose_chief_never_joins_gives_up(published):
         flags = [f"--set={setting}" for setting in (*QUICK, "train.join_seconds=2")]
         done = cli("run", "--data", published.data, *flags, env={"TF_CONFIG": json.dumps(config)})
     assert done.returncode == 1
-    assert "The other workers did not join in 2 seconds" in done.stderr
+    assert "The other workers did not join within train.join_seconds" in done.stderr
