@@ -4,11 +4,13 @@ python -m benchmarks.large_photos [--photos 120] [--repeats 3]
 """
 
 import argparse
+import os
 import tempfile
-import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 from PIL import Image
@@ -31,6 +33,8 @@ SHAPE = ImageShape(224, 224, 3)
 BATCH = 8
 # Bilinear is the default, and looks at under 2% of such a photo. Area uses every pixel, as we do.
 METHODS = ("bilinear", "area")
+
+Work = Callable[[], object]
 
 
 def write_photos(root: Path, number: int) -> list[Path]:
@@ -58,6 +62,12 @@ def keras_loader(data: Path, interpolation: str) -> None:
     load = keras.utils.image_dataset_from_directory
     for _ in load(data, image_size=SHAPE[:2], interpolation=interpolation, verbose=False):
         pass
+
+
+def only_decode(files: list[bytes], ratio: int) -> None:
+    """At a ratio of 8, little is left but the Huffman codes, which every reader must go through."""
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        list(threads.map(lambda file: tf.io.decode_jpeg(file, ratio=ratio).shape, files))
 
 
 def export_all(folder: Path) -> None:
@@ -96,24 +106,19 @@ def export_plainly(model_dir: Path, network: keras.Model, method: str) -> None:
     archive.write_out(str(model_dir), verbose=False)
 
 
-def predict(model_dir: Path, files: list[bytes]) -> Callable[[], object]:
+def predict(model_dir: Path, files: list[bytes]) -> Work:
     model = SessionModel(model_dir)
     return lambda: [model.predict(files[at : at + BATCH]) for at in range(0, len(files), BATCH)]
 
 
-def compare(name: str, photos: int, repeats: int, *sides: Callable[[], object]) -> None:
+def compare(name: str, photos: int, repeats: int, ours: Work, others: dict[str, Work]) -> None:
     """The sides take turns. Each one's first turn traces its graphs, and is not counted."""
-    seconds = np.empty((repeats + 1, len(sides), 2))
-    for turn in seconds:
-        for row, work in zip(turn, sides, strict=True):
-            wall, cpu = time.perf_counter(), time.process_time()
-            work()
-            row[:] = time.perf_counter() - wall, time.process_time() - cpu
-    ours, *others = np.median(seconds[1:], axis=0)
-    for method, other in zip(METHODS, others, strict=True):
-        rates = f"{photos / ours[0]:.1f} | {photos / other[0]:.1f}"
-        ratios = f"{other[0] / ours[0]:.2f}x | {other[1] / ours[1]:.2f}x"
-        print(f"| {name}, {method} | {rates} | {ratios} |")
+    turns = [
+        [timeit(work, number=1) for work in (ours, *others.values())] for _ in range(repeats + 1)
+    ]
+    our_rate, *rates = photos / np.median(turns[1:], axis=0)
+    for other, rate in zip(others, rates, strict=True):
+        print(f"| {name} | {our_rate:.1f} | {other} | {rate:.1f} | {our_rate / rate:.2f} |")
 
 
 def main() -> None:
@@ -127,14 +132,14 @@ def main() -> None:
         data = Path(scratch, "data")
         files = [path.read_bytes() for path in write_photos(data, arguments.photos)]
         export_all(Path(scratch))
-        print(f"{len(files)} photos of {np.mean(list(map(len, files))) / 1e6:.1f} MB, to {SHAPE}\n")
-        print(
-            "| Work | Photos/s | The other's | Ratio | Ratio by CPU time |\n|---|---|---|---|---|"
-        )
-        loaders = [partial(example_gen, data), *(partial(keras_loader, data, m) for m in METHODS)]
-        compare("ExampleGen, beside `image_dataset_from_directory`", *sizes, *loaders)
-        models = [predict(Path(scratch, name), files) for name in ("ours", *METHODS)]
-        compare("The export, beside `decode_jpeg` and `resize`", *sizes, *models)
+        print(f"{len(files)} photos of {np.mean(list(map(len, files))) / 1e6:.1f} MB.\n")
+        print("| Work | Photos/s | Beside | Photos/s | Ratio |\n|---|---|---|---|---|")
+        loaders = {f"Keras's loader, {m}": partial(keras_loader, data, m) for m in METHODS}
+        compare("ExampleGen", *sizes, partial(example_gen, data), loaders)
+        plain = {f"A plain export, {m}": predict(Path(scratch, m), files) for m in METHODS}
+        compare("The export", *sizes, predict(Path(scratch, "ours"), files), plain)
+        whole = {"Decoding alone, at full size": partial(only_decode, files, 1)}
+        compare("Decoding alone, at an eighth", *sizes, partial(only_decode, files, 8), whole)
 
 
 if __name__ == "__main__":

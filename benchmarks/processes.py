@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,12 +22,14 @@ class Measurement(NamedTuple):
         return json.loads(self.stdout.splitlines()[-1])
 
 
-def measure(*arguments: str | Path, python: str = sys.executable, status: int = 0) -> Measurement:
+def measure(
+    *arguments: object, python: str = sys.executable, status: int = 0, env: Mapping[str, str] = {}
+) -> Measurement:
     """Runs Python with `arguments`, and stops the benchmark unless it ends with `status`."""
     command = [python, *map(str, arguments)]
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         started = time.monotonic()
-        process = subprocess.Popen(command, stdout=stdout, stderr=stderr)
+        process = subprocess.Popen(command, stdout=stdout, stderr=stderr, env={**os.environ, **env})
         _, ending, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - started
         stdout.seek(0), stderr.seek(0)

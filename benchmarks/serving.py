@@ -19,6 +19,7 @@ from itertools import cycle, islice, pairwise, product
 from pathlib import Path
 
 import grpc
+import numpy as np
 import urllib3
 
 from benchmarks.processes import measure
@@ -30,6 +31,7 @@ from pixelgate.pipeline.workdir import Workdir
 PLAIN = "benchmarks.baselines.plain_serving"
 BATCH_SIZES = (1, 64)
 CLIENTS = 4
+TURNS = 3
 
 Send = Callable[[], object]
 
@@ -71,6 +73,14 @@ def latencies(send: Send, seconds: float) -> list[float]:
     return [end - start for start, end in pairwise(times)]
 
 
+def milliseconds(send: Send, seconds: float) -> float:
+    return 1000 * statistics.median(latencies(send, seconds))
+
+
+def in_turns(figure: Callable[[Send], float], senders: list[Send]) -> np.ndarray:
+    return np.median([list(map(figure, senders)) for _ in range(TURNS)], axis=0)
+
+
 def requests_per_second(send: Send, seconds: float) -> float:
     with ThreadPoolExecutor(CLIENTS) as clients:
         runs = clients.map(latencies, [send] * CLIENTS, [seconds] * CLIENTS)
@@ -86,10 +96,10 @@ def compare_requests(
         senders = [connect(server, name, list(islice(cycle(files), size))) for server in servers]
         for send in senders:
             send()
-        delays = [f"{1000 * statistics.median(latencies(send, seconds)):.1f}" for send in senders]
-        ours, plain = (size * requests_per_second(send, seconds) for send in senders)
-        cells = [api, size, *delays, f"{ours:,.0f}", f"{plain:,.0f}", f"{ours / plain:.2f}"]
-        print("|", " | ".join(map(str, cells)), "|")
+        delay, plain_delay = in_turns(partial(milliseconds, seconds=seconds), senders)
+        ours, plain = size * in_turns(partial(requests_per_second, seconds=seconds), senders)
+        times = f"{delay:,.1f} | {plain_delay:,.1f} | {ours:,.0f} | {plain:,.0f}"
+        print(f"| {api} | {size} | {times} | {ours / plain:.2f} |")
 
 
 def compare_commands(workdir: Workdir, server: str, folder: str, images: int) -> None:
@@ -115,7 +125,7 @@ def main() -> None:
     parser.add_argument("workdir", type=Path)
     parser.add_argument("folder", type=Path, help="JPEG or PNG files")
     parser.add_argument("--images", type=int, default=500, help="for the `predict` command")
-    parser.add_argument("--seconds", type=float, default=2, help="for each measurement of a server")
+    parser.add_argument("--seconds", type=float, default=1, help="for each measurement of a server")
     arguments = parser.parse_args()
 
     workdir = Workdir.published(arguments.workdir)

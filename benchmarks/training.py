@@ -3,17 +3,19 @@
 import argparse
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from benchmarks.processes import epoch_seconds, measure, run_pixelgate, spread
 
 BATCH_SIZE = 256
-OURS = "pixelgate, `mnist-cnn`"
+AUTOMATIC, FLOAT32 = "pixelgate, `mnist-cnn`", "The same with `train.precision=float32`"
 
 
-def our_speed(mnist: Path, steps: int) -> float:
-    settings = f"train.max_steps={2 * steps}", f"train.validate_steps={steps}"
+def ours(mnist: Path, steps: int, *settings: str) -> float:
+    settings += f"train.max_steps={2 * steps}", f"train.validate_steps={steps}"
     with tempfile.TemporaryDirectory() as workdir:
         run = run_pixelgate(
             mnist, Path(workdir), *settings, "images.max_validation=10", recipe="mnist-cnn"
@@ -21,29 +23,40 @@ def our_speed(mnist: Path, steps: int) -> float:
         return steps * BATCH_SIZE / epoch_seconds(run)[1]
 
 
+def baseline(module: str, *arguments: object, **how: object) -> Callable[[], float]:
+    return lambda: measure("-m", f"benchmarks.baselines.{module}", *arguments, **how).json
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mnist", type=Path, help="Keras's mnist.npz")
-    parser.add_argument("--steps", type=int, default=50, help="to warm up, and as many to time")
+    parser.add_argument("--steps", type=int, default=40, help="to warm up, and as many to time")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--half", default="bfloat16", help="float16 suits a GPU")
     parser.add_argument("--torch", metavar="PYTHON", help="of an environment that has PyTorch")
     options = parser.parse_args()
 
-    work = options.mnist, str(options.steps)
+    work = options.mnist, options.steps
+    plain = partial(baseline, "plain_tf", "function", *work)
+    loops = {
+        AUTOMATIC: partial(ours, *work),
+        FLOAT32: partial(ours, *work, "train.precision=float32"),
+        "A plain `tf.function` script": plain("float32"),
+        "The same without oneDNN": plain("float32", env={"TF_ENABLE_ONEDNN_OPTS": "0"}),
+        f"The same with `mixed_{options.half}`": plain(f"mixed_{options.half}"),
+        "Keras `fit`": baseline("plain_tf", "fit", *work, "float32"),
+    }
+    if options.torch:
+        loops["PyTorch"] = baseline("plain_torch", *work, python=options.torch)
     speeds = defaultdict(list)
     for _ in range(options.repeats):
-        speeds[OURS].append(our_speed(options.mnist, options.steps))
-        for name, loop in [("A plain `tf.function` script", "function"), ("Keras `fit`", "fit")]:
-            speeds[name].append(measure("-m", "benchmarks.baselines.plain_tf", loop, *work).json)
-        if options.torch:
-            run = measure("-m", "benchmarks.baselines.plain_torch", *work, python=options.torch)
-            speeds["PyTorch"].append(run.json)
+        for name, loop in loops.items():
+            speeds[name].append(loop())
 
-    print("| Loop | Images/s, median (range) | pixelgate's ratio |\n|---|---|---|")
+    print("| Loop | Images/s, median (range) | pixelgate's ratio | In float32 |\n|---|---|---|---|")
     for name, values in speeds.items():
-        print(
-            f"| {name} | {spread(values, ',.0f')} | {median(speeds[OURS]) / median(values):.2f} |"
-        )
+        ratios = (f"{median(speeds[own]) / median(values):.2f}" for own in (AUTOMATIC, FLOAT32))
+        print(f"| {name} | {spread(values, ',.0f')} | {' | '.join(ratios)} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The reference CNN as the TensorFlow tutorials train it. Prints images/s.
 
-python -m benchmarks.baselines.plain_tf function|fit MNIST_NPZ STEPS
+python -m benchmarks.baselines.plain_tf function|fit MNIST_NPZ STEPS DTYPE_POLICY
 """
 
 import sys
@@ -14,7 +14,8 @@ from keras import layers
 BATCH_SIZE = 256
 
 
-def main(loop: str, mnist: str, steps: int) -> None:
+def main(loop: str, mnist: str, steps: int, policy: str) -> None:
+    keras.config.set_dtype_policy(policy)
     with np.load(mnist) as data:
         images, labels = data["x_train"][..., None] / np.float32(255), data["y_train"]
     examples = tf.data.Dataset.from_tensor_slices((images, labels)).shuffle(10_000)
@@ -29,7 +30,7 @@ def main(loop: str, mnist: str, steps: int) -> None:
             layers.Flatten(),
             layers.Dense(128, activation="relu"),
             layers.Dropout(0.5),
-            layers.Dense(10),
+            layers.Dense(10, dtype="float32"),
         ]
     )
     loss_of = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
@@ -52,4 +53,4 @@ def main(loop: str, mnist: str, steps: int) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), sys.argv[4])
