@@ -10,8 +10,6 @@ from pydantic import BaseModel
 
 from pixelgate.components.serving.model_info import ImageShape
 
-TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
-
 ID = "image/id"  # int64 hash of the content; copies of an image share it
 NAME = "image/name"  # where the user finds the image
 LABEL = "image/label"

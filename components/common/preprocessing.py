@@ -1,6 +1,5 @@
 """The TransformGraph artifact: what Transform writes and the Trainer applies."""
 
-import re
 from pathlib import Path
 
 import tensorflow as tf
@@ -8,6 +7,7 @@ import tensorflow_transform as tft
 
 from pixelgate.components.common.examples import PIXELS
 from pixelgate.components.common.wildcards import without_wildcards
+from pixelgate.components.common.wording import natural_order
 
 VOCABULARY = "labels"
 
@@ -20,14 +20,8 @@ class Preprocessing:
         self._scaling = scaling
         # The vocabulary is ordered by frequency, which would reshuffle the classes as data grows.
         labels = (label.decode() for label in self._output.vocabulary_by_name(VOCABULARY))
-        self.classes = sorted(labels, key=_natural_order)
+        self.classes = sorted(labels, key=natural_order)
         self._graph = self._output.transform_features_layer()
 
     def __call__(self, pixels: tf.Tensor) -> tf.Tensor:
         return self._graph({PIXELS: tf.cast(pixels, tf.float32)})[self._scaling]
-
-
-def _natural_order(label: str) -> tuple[list[str | int], str]:
-    """Puts "2" before "10", so that numbered classes keep their numbers as positions."""
-    parts = re.split("([0-9]+)", label)
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], label

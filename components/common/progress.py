@@ -26,8 +26,3 @@ class StepReport(BaseModel):
 def advance(task: str, done: int, total: int, detail: str = "") -> None:
     progress = Progress(task, done, total, detail)
     log.info("%s %d/%d %s", *progress, extra={"progress": progress})
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    """count(1200, "image") is "1,200 images"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

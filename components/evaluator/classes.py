@@ -6,11 +6,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from pixelgate.components.common.wording import listed
 from pixelgate.components.evaluator.evaluation import Check
 from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import current_names
-from pixelgate.components.evaluator.wording import listing
 from pixelgate.components.serving.model_card import ClassScore, ModelCard, ModelScores
 
 _NAME = "Every class is still there"
@@ -32,7 +32,7 @@ def check_classes(
         if removed := [old for old in gone if old not in renamed]:
             flags += _flag("removed_classes", [*options.removed_classes, *removed])
         problems.append(
-            f"The served model knows {listing(gone)}, which the data no longer has. "
+            f"The served model knows {listed(gone, quote=True)}, which the data no longer has. "
             f"If that is meant, say so with{flags}."
         )
     if starved := [
@@ -42,7 +42,7 @@ def check_classes(
         if _is_starved(before, after)
     ]:
         problems.append(
-            f"Most training images are gone for {listing(starved, quote=False)}, and the model "
+            f"Most training images are gone for {listed(starved)}, and the model "
             "is not shown to know what is left."
         )
     if problems:
@@ -53,7 +53,9 @@ def check_classes(
         "Removed as asked": [old for old, new in name_now.items() if new not in now],
         "Renamed as asked": [old for old, new in name_now.items() if new != old and new in now],
     }
-    finding = " ".join(f"{verb}: {listing(which)}." for verb, which in changes.items() if which)
+    finding = " ".join(
+        f"{verb}: {listed(which, quote=True)}." for verb, which in changes.items() if which
+    )
     return Check(name=_NAME, passed=True, finding=finding or "The classes are the served model's.")
 
 

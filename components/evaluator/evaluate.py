@@ -6,7 +6,8 @@ import numpy as np
 
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.examples import SPLITS, TRAIN, DataSummary
+from pixelgate.components.common.examples import DataSummary
+from pixelgate.components.common.splits import SPLITS, TRAIN
 from pixelgate.components.evaluator import metrics
 from pixelgate.components.evaluator.evaluation import Check, DataReport, Evaluation, Verdict
 from pixelgate.components.evaluator.gate import Gate

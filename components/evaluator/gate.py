@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import binom, binomtest, norm
 
-from pixelgate.components.common.progress import count
+from pixelgate.components.common.wording import count, listed, points
 from pixelgate.components.evaluator.evaluation import Check, Comparison
 from pixelgate.components.evaluator.metrics import interval
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import Pairing
-from pixelgate.components.evaluator.wording import listing, points
 from pixelgate.components.serving.model_card import ModelScores
 
 _SIGNIFICANCE = 0.05
@@ -81,7 +80,7 @@ class Gate:
         needed = math.floor(math.log2(len(self.scores.per_class) / _SIGNIFICANCE)) + 1
         if few := [each.name for each in self.scores.per_class if each.test_images < needed]:
             yield f"It takes {needed} test images to show that a class is lost; " + (
-                f"{listing(few)} {'has' if len(few) == 1 else 'have'} fewer."
+                f"{listed(few, quote=True)} {'has' if len(few) == 1 else 'have'} fewer."
             )
 
     def compare(self, rival: Pairing) -> Comparison:
@@ -135,11 +134,11 @@ class Gate:
         lost, doubtful = self._falls(rival, self.options.class_margin)
         against = f"against {role} version {rival.version}"
         if lost:
-            finding = f"Recall fell {against}: {listing(lost, quote=False)}."
+            finding = f"Recall fell {against}: {listed(lost)}."
         elif doubtful:
             finding = (
                 f"Recall fell {against}, but on too few images to rule out chance: "
-                f"{listing(doubtful, quote=False)}."
+                f"{listed(doubtful)}."
             )
         else:
             finding = f"No class fell by over {points(self.options.class_margin)} {against}."
@@ -154,7 +153,7 @@ class Gate:
             f"{rival.version}, which lacks them, {rival.theirs.mean():.2%}."
         )
         if lost:
-            finding += f" With them, recall falls: {listing(lost, quote=False)}."
+            finding += f" With them, recall falls: {listed(lost)}."
         passed = self._within_margin(rival) and not lost
         return Check(name="New classes do no harm", passed=passed, finding=finding)
 
@@ -181,7 +180,7 @@ class Gate:
         return Check(
             name="Recall floors",
             passed=not short,
-            finding=f"Not every floor for recall is reached: {listing(short, quote=False)}."
+            finding=f"Not every floor for recall is reached: {listed(short)}."
             if short
             else "Every class reaches its floor for recall.",
         )

@@ -12,9 +12,10 @@ import numpy as np
 
 from pixelgate.components.common import examples
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.examples import ENCODED, ID, LABEL, NAME, PIXELS, TEST, DataSummary
+from pixelgate.components.common.examples import ENCODED, ID, LABEL, NAME, PIXELS, DataSummary
 from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import advance
+from pixelgate.components.common.splits import TEST
 from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.serving.formats import UnreadableImageError
 from pixelgate.components.serving.isolate import answer_each

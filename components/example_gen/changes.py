@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pixelgate.components.common.files import replacing
-from pixelgate.components.common.progress import count
-from pixelgate.components.example_gen.findings import Images, listed
+from pixelgate.components.common.wording import count, listed
+from pixelgate.components.example_gen.findings import Images
 
 _FILE = "images.json"
 

@@ -15,12 +15,11 @@ from pixelgate.components.common.examples import (
     LABEL,
     NAME,
     PIXELS,
-    SPLITS,
-    TEST,
     serialize,
     split_dir,
 )
 from pixelgate.components.common.progress import advance
+from pixelgate.components.common.splits import SPLITS, TEST
 from pixelgate.components.example_gen.cache import DecodeCache, file_key
 from pixelgate.components.example_gen.decoding import DecodedChunk
 from pixelgate.components.example_gen.sources.item import Place, read_places

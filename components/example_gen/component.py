@@ -8,9 +8,11 @@ from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
 from tfx.types import Artifact, Channel, ComponentSpec, artifact_utils, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from pixelgate.components.common.examples import SPLITS, TRAIN, DataSummary
-from pixelgate.components.common.progress import StepReport, count
+from pixelgate.components.common.examples import DataSummary
+from pixelgate.components.common.progress import StepReport
+from pixelgate.components.common.splits import SPLITS, TRAIN
 from pixelgate.components.common.step import StepDriver, StepExecutor
+from pixelgate.components.common.wording import count
 from pixelgate.components.example_gen.chunks import Chunk
 from pixelgate.components.example_gen.fingerprint import disown_if_changed, fingerprint
 from pixelgate.components.example_gen.ingest import ingest

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pixelgate.components.common.progress import count
-from pixelgate.components.example_gen.splits import TEST, TRAIN
+from pixelgate.components.common.splits import TEST, TRAIN
+from pixelgate.components.common.wording import count, listed
 
 BLANK, DUPLICATES, CONFLICTS = "blank", "duplicates", "conflicting_labels"
 TEST_IN_TRAIN = "test_in_train"
@@ -14,7 +14,6 @@ TEST_IN_TRAIN = "test_in_train"
 _IMBALANCE = 5
 _ENOUGH_PER_CLASS = 10
 _ENOUGH_IN_ALL = 200
-_NAMED = 5
 
 Counts = dict[str, dict[str, int]]
 Flagged = dict[str, list[list[str]]]
@@ -119,8 +118,3 @@ def foresee_margin(total: int) -> Iterator[str]:
             f"The test can tell little: with {count(total, 'image')}, "
             f"the accuracy may be off by {margin:.0f} points either way."
         )
-
-
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.examples import SPLITS, DataSummary, SkippedImage
+from pixelgate.components.common.examples import DataSummary, SkippedImage
+from pixelgate.components.common.splits import SPLITS
 from pixelgate.components.example_gen import checks
 from pixelgate.components.example_gen.cache import DecodeCache
 from pixelgate.components.example_gen.changes import changes_since_last_run

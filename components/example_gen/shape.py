@@ -13,7 +13,6 @@ from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.serving.transcode import UnreadableImageError, open_image
 
 _SAMPLE = 200
-_LARGEST_KEPT_AREA = 96 * 96
 _SMALLEST_SIDE = 4
 _PHOTO_SIZE = (224, 224)
 # JPEG leaves a trace of colour in a grey picture.
@@ -26,7 +25,7 @@ def choose_shape(places: Sequence[Place], options: ImageOptions) -> ImageShape:
     for place, data in zip(sample, read_places(sample), strict=True):
         with suppress(Exception):  # Whatever is wrong with an image, decoding reports it.
             image = _open(place, data)
-            small = image.width * image.height <= _LARGEST_KEPT_AREA
+            small = ImageShape(image.height, image.width, 1).is_small
             sizes.append(ImageOps.exif_transpose(image).size if small else image.size)
             coloured = coloured or (options.channels is None and _has_colour(image))
     width, height = options.size or _usual_size(sizes)
@@ -53,6 +52,6 @@ def _has_colour(image: Image.Image) -> bool:
 
 def _usual_size(sizes: Sequence[tuple[int, int]]) -> tuple[int, int]:
     width, height = map(median_high, zip(*sizes, strict=True)) if sizes else _PHOTO_SIZE
-    if width * height > _LARGEST_KEPT_AREA:
+    if not ImageShape(height, width, 1).is_small:
         return _PHOTO_SIZE
     return max(width, _SMALLEST_SIDE), max(height, _SMALLEST_SIDE)

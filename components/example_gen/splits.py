@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
+from pixelgate.components.common.splits import TEST, TRAIN, VALIDATION
 from pixelgate.components.example_gen.options import ImageOptions
 
-TRAIN, VALIDATION, TEST = "train", "validation", "test"
 _MINIMUM_PER_CLASS = {TEST: 3, VALIDATION: 1}
 
 

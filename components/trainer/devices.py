@@ -8,7 +8,8 @@ import tensorflow as tf
 from tensorflow.python.util._pywrap_util_port import IsMklEnabled
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.progress import count, log
+from pixelgate.components.common.progress import log
+from pixelgate.components.common.wording import count
 from pixelgate.components.trainer.cluster import in_cluster, is_chief, loopback_port, worker_index
 from pixelgate.components.trainer.loopback import confine_to_loopback
 from pixelgate.components.trainer.options import Precision, TrainOptions

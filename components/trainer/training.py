@@ -1,16 +1,16 @@
 """One worker's part in a training job, from the Examples to the exported model."""
 
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.examples import TRAIN, VALIDATION, DataSummary
+from pixelgate.components.common.examples import DataSummary
 from pixelgate.components.common.preprocessing import Preprocessing
 from pixelgate.components.common.progress import StepReport, log
+from pixelgate.components.common.splits import TRAIN, VALIDATION
 from pixelgate.components.serving.export import export_model
 from pixelgate.components.serving.model_info import ModelInfo
 from pixelgate.components.trainer.calibration import fit_temperature
@@ -27,6 +27,10 @@ from pixelgate.components.trainer.plan import make_plan
 from pixelgate.components.trainer.start import inherit, load_ancestor
 from pixelgate.components.trainer.tracking import Tracker
 from pixelgate.components.trainer.user_files import user_files_digest
+
+_LAST_CHANGE_OF_MEANING = "0.1.0"
+"""The last release that changed what a network's weights mean, or what the export makes of them.
+Any other upgrade resumes checkpoints, and trains nothing again."""
 
 
 class Training:
@@ -49,7 +53,7 @@ class Training:
 
         self.resolved = describe(self.network, scaling, model, train, self.plan)
         self.key = digest(
-            version("pixelgate"),
+            _LAST_CHANGE_OF_MEANING,
             self.data.fingerprint,
             self.resolved,
             user_files_digest(model, train),

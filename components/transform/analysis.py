@@ -15,12 +15,12 @@ from tfx_bsl.tfxio.tensor_adapter import TensorAdapterConfig
 from pixelgate.components.common.examples import (
     LABEL,
     PIXELS,
-    TRAIN,
     DataSummary,
     read_batches,
     split_files,
 )
 from pixelgate.components.common.preprocessing import VOCABULARY
+from pixelgate.components.common.splits import TRAIN
 from pixelgate.components.common.wildcards import without_wildcards
 from pixelgate.components.serving.model_info import ImageShape
 

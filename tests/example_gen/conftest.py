@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from pixelgate.components.common import examples
+from pixelgate.components.common.splits import SPLITS
 from pixelgate.components.example_gen.ingest import ingest
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources import open_source
@@ -25,7 +26,7 @@ class Ingested(NamedTuple):
         keys = examples.ID, examples.LABEL, examples.PIXELS
         return sorted(
             (split, image_id, label, pixels.tobytes())
-            for split in examples.SPLITS
+            for split in SPLITS
             for image_id, label, pixels in self.rows(split, *keys)
         )
 

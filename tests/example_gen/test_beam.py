@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from pixelgate import create_pipeline
-from pixelgate.components.common.examples import SPLITS, DataSummary, read_batches, split_files
+from pixelgate.components.common.examples import DataSummary, read_batches, split_files
 from pixelgate.components.common.preprocessing import Preprocessing
+from pixelgate.components.common.splits import SPLITS
 from pixelgate.components.example_gen import chunks
 from pixelgate.pipeline.launch import Launcher
 from pixelgate.pipeline.local import prepare

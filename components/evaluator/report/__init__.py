@@ -12,10 +12,9 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from PIL import Image
 
-from pixelgate.components.common.progress import count
+from pixelgate.components.common.wording import count, points
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.evaluator.report.axis import Axis
-from pixelgate.components.evaluator.wording import points
 
 _THUMBNAILS_FILE = "thumbnails.json"
 _THUMBNAIL_SIDE = 128

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.splits import TEST, TRAIN
 from pixelgate.components.example_gen.sources.arrays import (
     MAX_LOADED_BYTES,
     Arrays,
@@ -18,7 +19,6 @@ from pixelgate.components.example_gen.sources.arrays import (
     as_text,
 )
 from pixelgate.components.example_gen.sources.item import Listing
-from pixelgate.components.example_gen.splits import TEST, TRAIN
 from pixelgate.components.serving.archives import reading
 
 _NAME = re.compile(r"(.*/)?(data_batch_\d+|test_batch|batches\.meta)(\.bin|\.txt)?")

@@ -5,9 +5,9 @@ import unicodedata
 from collections import defaultdict
 from functools import cached_property, lru_cache
 
+from pixelgate.components.common.splits import TRAIN
 from pixelgate.components.example_gen.sources.item import Place, split_in, split_of_file
 from pixelgate.components.example_gen.sources.tree import Tree
-from pixelgate.components.example_gen.splits import TRAIN
 
 Match = tuple[str, Place]
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.progress import count
+from pixelgate.components.common.splits import TRAIN
+from pixelgate.components.common.wording import count
 from pixelgate.components.example_gen.sources.item import SPLIT_NAMES, Item, Listing, split_in
 from pixelgate.components.example_gen.sources.tree import Tree
-from pixelgate.components.example_gen.splits import TRAIN
 
 _STRAYS = 3
 """So few images in a folder are hardly meant as a class."""

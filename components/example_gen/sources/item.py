@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from pixelgate.components.example_gen.splits import TEST, TRAIN, VALIDATION
+from pixelgate.components.common.splits import TEST, TRAIN, VALIDATION
 from pixelgate.components.serving.formats import UnreadableImageError
 from pixelgate.components.serving.image_files import read_file
 

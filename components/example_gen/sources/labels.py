@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.progress import count
+from pixelgate.components.common.splits import TRAIN, VALIDATION
+from pixelgate.components.common.wording import count
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.columns import Columns, find_columns, plain
 from pixelgate.components.example_gen.sources.finder import Finder
@@ -22,7 +23,6 @@ from pixelgate.components.example_gen.sources.item import (
 )
 from pixelgate.components.example_gen.sources.sheets import SUFFIXES, read_sheet
 from pixelgate.components.example_gen.sources.tree import Tree
-from pixelgate.components.example_gen.splits import TRAIN, VALIDATION
 from pixelgate.components.serving.formats import named_as_image
 
 _IS_VALID = {"true": VALIDATION, "1": VALIDATION, "false": TRAIN, "0": TRAIN}

@@ -32,7 +32,6 @@ NETWORKS = {
     )
 }
 
-_LARGEST_SMALL_AREA = 96 * 96
 _SMALLEST_RESNET_SIDE = 16
 
 
@@ -41,7 +40,7 @@ def choose_network(options: ModelOptions, shape: ImageShape, classes: int) -> Ne
         return own_network(options, shape, classes)
     if options.name:
         return NETWORKS[options.name]
-    if shape.height * shape.width > _LARGEST_SMALL_AREA:
+    if not shape.is_small:
         return efficientnet.NETWORK
     if shape.channels == 1 or min(shape[:2]) < _SMALLEST_RESNET_SIDE:
         return small_cnn.NETWORK

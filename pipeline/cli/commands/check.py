@@ -6,9 +6,9 @@ import typer
 from rich.table import Table
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.progress import count
+from pixelgate.components.common.splits import TEST
+from pixelgate.components.common.wording import count, natural_order
 from pixelgate.components.example_gen.sources import locate, open_source
-from pixelgate.components.example_gen.splits import TEST
 from pixelgate.pipeline.cli.app import JsonOption, SetOption, VerboseOption, app
 from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.cli.terminal import Terminal, printable
@@ -47,7 +47,7 @@ def check(
 
 
 def _classes(summary: "DataSummary") -> list[str]:
-    return sorted(set().union(*summary.counts.values()), key=lambda c: (c.isdigit() * len(c), c))
+    return sorted(set().union(*summary.counts.values()), key=natural_order)
 
 
 def _as_json(summary: "DataSummary") -> dict[str, object]:

@@ -6,7 +6,8 @@ import typer
 
 import pixelgate
 from pixelgate.components.common.errors import InputError, PixelgateError
-from pixelgate.components.common.progress import advance, count, log
+from pixelgate.components.common.progress import advance, log
+from pixelgate.components.common.wording import count
 from pixelgate.components.serving.archives import is_archive
 from pixelgate.components.serving.image_files import find_images
 from pixelgate.components.serving.options import BATCH_SIZE, TIMEOUT_SECONDS
