@@ -25,7 +25,7 @@ def step_resources(config: Config, step: str) -> Resources:
         return _READING_THE_OUTCOME
     if step == "Trainer" and config.train.workers > 1:
         return _WATCHING_WORKERS
-    return getattr(config.kubeflow, to_snake(step))
+    return getattr(config.kubeflow, to_snake(step), Resources())
 
 
 def resource_spec(resources: Resources) -> dict:

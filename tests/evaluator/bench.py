@@ -4,6 +4,7 @@ import numpy as np
 import tensorflow as tf
 
 from pixelgate.components.common import examples
+from pixelgate.components.common.splits import TEST
 from pixelgate.components.evaluator.evaluate import evaluate
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.report import write_report, write_thumbnails
@@ -23,7 +24,7 @@ class Bench:
         """Writes the test split. An image is known by its position; None leaves one out."""
         self.labels = list(labels)
         self.classes = sorted(set(filter(None, labels)))
-        folder = examples.split_dir(self.root, examples.TEST)
+        folder = examples.split_dir(self.root, TEST)
         folder.mkdir(parents=True, exist_ok=True)
         with tf.io.TFRecordWriter(str(folder / "data")) as writer:
             for row, label in enumerate(labels):

@@ -33,7 +33,7 @@ def test_a_rollback_outlives_an_upgrade_but_not_a_new_option(published, workdir_
     shutil.rmtree(workdir.serving / "2")
     shutil.rmtree(workdir.pipeline)
 
-    monkeypatch.setattr(training, "version", lambda _: "99.0")
+    monkeypatch.setattr(training, "_LAST_CHANGE_OF_MEANING", "99.0")
     monkeypatch.setattr(training, "make_plan", lambda *a: replace(make_plan(*a), momentum=0.8))
     monkeypatch.setattr(ingest, "choose_shape", lambda *_: ImageShape(12, 12, 1))
     result = run("export.max_megapixels=3", "train.checkpoint_steps=7")
