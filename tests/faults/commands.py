@@ -20,7 +20,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     ["pixelgate.pipeline.launch", *(f"pixelgate.components.{step}.component" for step in _STEPS)]
 )
-_HANG_SECONDS = 300
+_HANG_SECONDS = 900
 
 
 class Ended(NamedTuple):

@@ -24,9 +24,9 @@ class Usage(NamedTuple):
 def usage(workdir):
     entries = list(workdir.root.rglob("*"))
     executions = 0
-    for database in workdir.pipeline.glob("*.sqlite"):
-        store = MetadataStore(sqlite_metadata_connection_config(str(database)))
-        executions += len(store.get_executions())
+    if workdir.metadata.exists():  # Not just after a full one was set aside.
+        store = MetadataStore(sqlite_metadata_connection_config(str(workdir.metadata)))
+        executions = len(store.get_executions())
     size = sum(path.stat().st_size for path in entries if path.is_file())
     return Usage(round(size / 1e6, 1), len(entries), executions)
 
