@@ -144,6 +144,8 @@ def _decode_batch(shape: ImageShape, files: Sequence[bytes]) -> list[tuple[np.nd
             pixels, fingerprints = _graph(decoder, route.__name__)(tensor)
     except tf.errors.InvalidArgumentError as error:
         raise unreadable(error.message) from None
+    except UnicodeDecodeError:  # An op's complaint quoted the file's bytes.
+        raise unreadable("") from None
     return list(zip(pixels.numpy(), fingerprints.numpy().view("V8").ravel().tolist(), strict=True))
 
 
