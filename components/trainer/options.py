@@ -18,7 +18,7 @@ NetworkName = Literal[
     "mnasnet",
 ]
 OptimizerName = Literal["adam", "adamw", "sgd", "muon"]
-ScheduleName = Literal["constant", "exponential", "cosine"]
+ScheduleName = Literal["constant", "exponential", "cosine", "linear"]
 Precision = Literal["float32", "float16", "bfloat16"]
 Scaling = Literal["standard", "unit", "symmetric", "raw"]
 
@@ -71,7 +71,7 @@ class TrainOptions(Options):
     learning_rate: float | None = Field(None, gt=0)
     """The peak of the schedule."""
     schedule: ScheduleName | None = None
-    """`constant`, `exponential` (a staircase) or `cosine` (down to zero)."""
+    """`constant`, `exponential` (a staircase), or `cosine` or `linear` (both down to zero)."""
     warmup_share: float | None = Field(None, ge=0, le=1)
     """The share of the steps over which the learning rate rises from zero."""
     decay_steps: int = Field(10_000, ge=1)
@@ -95,8 +95,8 @@ class TrainOptions(Options):
     patience: int | None = Field(None, ge=1)
     """Stops early after this many validations without a new best."""
     keep_best: bool | None = None
-    """Exports the weights that validated best. Automatic: yes, unless a cosine schedule runs to
-    its end."""
+    """Exports the weights that validated best. Automatic: yes, unless the learning rate falls
+    all the way to zero."""
     seed: int = Field(0, ge=0, lt=2**31)
     """Fixes the initial weights, the batches, dropout and augmentation."""
     start_from: str | None = None

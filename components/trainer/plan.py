@@ -23,7 +23,7 @@ class Defaults:
     learning_rate: float = 1e-3
     schedule: ScheduleName = "cosine"
     warmup_share: float = 0.2
-    """Of a cosine schedule."""
+    """Of a schedule that falls to zero."""
     momentum: float = 0.9
     weight_decay: float = 0.01
     label_smoothing: float = 0.0
@@ -66,9 +66,11 @@ class Plan:
             return self.learning_rate * (step + 1) / self.warmup_steps
         if self.schedule == "exponential":
             return self.learning_rate * self.decay_rate ** (step // self.decay_steps)
+        done = (step - self.warmup_steps) / (self.steps - self.warmup_steps)
         if self.schedule == "cosine":
-            done = (step - self.warmup_steps) / (self.steps - self.warmup_steps)
             return self.learning_rate * (1 + math.cos(math.pi * done)) / 2
+        if self.schedule == "linear":
+            return self.learning_rate * (1 - done)
         return self.learning_rate
 
 
@@ -94,7 +96,7 @@ def make_plan(options: TrainOptions, defaults: Defaults, images: int, replicas: 
 
     # Smaller batches are noisier, so they take smaller steps.
     shrink = math.sqrt(min(1, batch_size / scale / defaults.batch_size))
-    anneals = chosen["schedule"] == "cosine"
+    anneals = chosen["schedule"] in ("cosine", "linear")
     chosen |= {
         "steps": steps,
         "steps_per_epoch": steps_per_epoch,

@@ -34,9 +34,9 @@ def test_the_exponential_schedule_is_a_staircase():
     assert [made.learning_rate_at(step) for step in (0, 9, 10, 29)] == [1, 1, 0.5, 0.25]
 
 
-@given(st.integers(1, 500), st.floats(0, 1))
-def test_the_cosine_schedule_rises_to_its_peak_and_then_falls(steps, share):
-    made = plan(schedule="cosine", learning_rate=1, max_steps=steps, warmup_share=share)
+@given(st.integers(1, 500), st.floats(0, 1), st.sampled_from(["cosine", "linear"]))
+def test_an_annealed_schedule_rises_to_its_peak_and_then_falls(steps, share, schedule):
+    made = plan(schedule=schedule, learning_rate=1, max_steps=steps, warmup_share=share)
     rates = np.array([made.learning_rate_at(step) for step in range(steps)])
     peak = rates.argmax()
     assert rates[peak] == 1
