@@ -13,10 +13,8 @@ from pixelgate.components.serving.versions import (
     RELEASE_FILE,
     file_names,
     list_versions,
-    origins,
     releases,
     standing_versions,
-    withdrawn_models,
 )
 from pixelgate.pipeline.claims import live_claims
 from pixelgate.pipeline.config import Config
@@ -68,14 +66,12 @@ class _Retention:
             newest = list(standing.values())
             # In order of worth: what is served, what a rollback would serve, the gate's anchor.
             ranked = dict.fromkeys(filter(None, [*newest[:2], anchor, *newest, *published]))
-            unrecorded = _unrecorded_rollbacks(serving)
             self._delete(
                 serving,
                 [
                     version.path
                     for version in list(ranked)[self._keep.versions :]
                     if set(file_names(version.path)) <= {RELEASE_FILE, *published[version].files}
-                    and published[version].model_id not in unrecorded
                 ],
             )
 
@@ -148,12 +144,6 @@ class _Retention:
                 folder.rename(parent / f"{_DOOMED}{uuid.uuid4().hex}")
         for folder in parent.glob(f"{_DOOMED}*"):
             shutil.rmtree(folder)
-
-
-def _unrecorded_rollbacks(serving: Path) -> set[str]:
-    """The rolled-back models whose origin only their own folder tells, until the next version."""
-    recorded = {model_id for each in releases(serving).values() for model_id in each.origins}
-    return withdrawn_models(serving).keys() & origins(serving).keys() - recorded
 
 
 def _last_used_first(parent: Path, name: str) -> list[Path]:

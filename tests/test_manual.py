@@ -16,6 +16,7 @@ import typer
 from pixelgate.pipeline.cli import app_with_commands
 from tests.kubeflow import api_server
 from tests.kubeflow.conftest import no_surroundings  # noqa: F401
+from tests.pusher.folders import push
 from tests.serving.servers import IMAGES, serve
 from tests.support import encode
 from tests.test_project import PAGES, examples
@@ -54,6 +55,8 @@ def readers_folder(published, tmp_path, monkeypatch):
 def test_each_command_of_a_page_succeeds(page, published):
     if not any(command.startswith("pixelgate run") for command in commands(page)):
         shutil.copytree(published.workdir, "pixelgate-work")
+    if page.name == "workdir.md":
+        push(Path("pixelgate-work/serving/classifier"), "second", "third")
     for command in commands(page):
         with ExitStack() as servers:
             if "localhost:8080" in command:

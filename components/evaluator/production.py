@@ -91,7 +91,7 @@ def _rolled_back(serving_dir: Path, model: ModelInfo) -> str | None:
     if was := withdrawn.get(model.model_id):
         return f"This is the model of version {was}, which was rolled back."
     for model_id, was in withdrawn.items():
-        if model_id in known and model.known_origin().repeats(known[model_id]):
+        if model.origin and model_id in known and model.origin.repeats(known[model_id]):
             return f"This model has the data and options of version {was}, which was rolled back."
     return None
 

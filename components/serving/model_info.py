@@ -68,16 +68,6 @@ class ModelInfo(BaseModel):
         refuse_newer(document, model_dir)
         return cls.model_validate_json(document)
 
-    def known_origin(self) -> Origin:
-        """For a model that recorded none, what its settings tell."""
-        options = {
-            f"{section}.{key}": value
-            for section, values in self.settings.items()
-            for key, value in values.items()
-        }
-        told = Origin(data=[self.data_fingerprint], options=options, includes_automatic=True)
-        return self.origin or told
-
 
 def saved_model_dir(model_artifact_dir: str | Path) -> Path:
     """Where a TFX Model artifact keeps its SavedModel."""

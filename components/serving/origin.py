@@ -12,13 +12,6 @@ class Origin(BaseModel):
     """Fingerprints, any of which identifies the data."""
     options: dict[str, Any]
     """By dotted key."""
-    includes_automatic: bool = False
-    """For a model that did not record which of its settings the user chose."""
 
     def repeats(self, earlier: "Origin") -> bool:
-        if set(self.data).isdisjoint(earlier.data):
-            return False
-        if earlier.includes_automatic:
-            shared = self.options.keys() & earlier.options.keys()
-            return all(self.options[key] == earlier.options[key] for key in shared)
-        return self.options == earlier.options
+        return self.options == earlier.options and not set(self.data).isdisjoint(earlier.data)

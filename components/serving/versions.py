@@ -83,7 +83,8 @@ def origins(base: Path) -> dict[str, Origin]:
     for version, release in releases(base).items():
         found = release.origins | found
         with suppress(OSError, ValidationError):  # A damaged version can still be rolled back.
-            found.setdefault(release.model_id, ModelInfo.read(version.path).known_origin())
+            if origin := ModelInfo.read(version.path).origin:
+                found.setdefault(release.model_id, origin)
     return found
 
 

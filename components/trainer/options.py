@@ -8,6 +8,7 @@ from pixelgate.components.common.options import Options
 NetworkName = Literal[
     "small-cnn",
     "fast-resnet",
+    "fast-resnet-l",
     "efficientnetv2-b0",
     "resnet18",
     "resnet50",
@@ -28,7 +29,8 @@ SERVED = "served"
 class ModelOptions(Options):
     name: NetworkName | None = None
     """A built-in network. Automatic: `efficientnetv2-b0` for photos; for small images,
-    `small-cnn` in grey and `fast-resnet` in colour."""
+    `small-cnn` in grey and `fast-resnet-l` in colour, or `fast-resnet` to start from its
+    weights."""
     file: Path | None = None
     """A `.keras` or `.h5` model of your own to train further."""
     function: str | None = Field(None, pattern=r"^.+:\w+$")
@@ -38,7 +40,7 @@ class ModelOptions(Options):
     (0 to 1), `symmetric` (-1 to 1) or `raw` (0 to 255). Automatic: the network's own; `unit`
     for a model of yours, or `raw` if it rescales its input itself."""
     width: float = Field(1, gt=0, le=16)
-    """Multiplies the channels of `small-cnn`, `fast-resnet` and `mnasnet`."""
+    """Multiplies the channels of `small-cnn`, both `fast-resnet`s and `mnasnet`."""
     dropout: float | None = Field(None, ge=0, lt=1)
     """Replaces the rate of every dropout layer of a built-in network."""
     activation: Literal["relu", "lrelu", "selu", "thru"] = "selu"
@@ -115,7 +117,7 @@ class TrainOptions(Options):
     """`auto` uses every GPU present, or else the CPU."""
     workers: int = Field(1, ge=1, le=256)
     """Processes that train together."""
-    join_seconds: float = Field(3600, gt=0, le=1e6)
+    join_seconds: float = Field(86_400, gt=0, le=1e6)
     """How long a worker waits for the others to start training, before it fails."""
     intra_op_threads: int | None = Field(None, ge=0)
     """TensorFlow's threads within an op; 0 is one for each core."""
@@ -126,7 +128,7 @@ class TrainOptions(Options):
     precision: Precision | None = None
     """Of the arithmetic in training; weights and the export stay `float32`. Automatic: `float16`
     with loss scaling on GPUs that have tensor cores, and `bfloat16` for `small-cnn`,
-    `fast-resnet` and `cnn` on CPUs that have it."""
+    both `fast-resnet`s and `cnn` on CPUs that have it."""
     xla: bool | None = None
     """Compiles the training step. Automatic: on GPUs; it slows a CPU down."""
     memory_mb: int = Field(2048, ge=0)

@@ -13,10 +13,16 @@ _PATHS = {"file", "function", "weights", "start_from"}
 
 
 def trace_origin(
-    data: DataSummary, model: ModelOptions, train: TrainOptions, resolved: dict[str, dict[str, Any]]
+    data: DataSummary,
+    model: ModelOptions,
+    train: TrainOptions,
+    resolved: dict[str, dict[str, Any]],
+    replicas: int,
 ) -> Origin:
     """`resolved` holds the settings that shape the weights, with paths cut down to names."""
     options: dict[str, Any] = {"files": user_files_digest(model, train)}
+    if train.scale_learning_rate:
+        options["replicas"] = replicas
     for section, given in [("model", model), ("train", train)]:
         for key, value in given.model_dump(mode="json", exclude_defaults=True).items():
             if key in resolved[section] or key in _INDIRECT:

@@ -35,21 +35,32 @@ def load_ancestor(start_from: str | None, serving_dir: Path | None) -> Checkpoin
         ) from None
 
 
-def inherit(fresh: list[np.ndarray], classes: list[str], ancestor: Checkpoint) -> list[np.ndarray]:
-    """The ancestor's weights, with the head matched by class name. New classes stay fresh."""
-    head = max(index for index, weight in enumerate(fresh) if weight.ndim > 1)
+def fits(fresh: list[np.ndarray], ancestor: Checkpoint) -> bool:
+    """Whether the two are of one network, whatever their classes."""
+    head = _head(fresh)
     expected = [
         (*weight.shape[:-1], len(ancestor.classes)) if index >= head else weight.shape
         for index, weight in enumerate(fresh)
     ]
-    if expected != [weight.shape for weight in ancestor.weights]:
+    return expected == [weight.shape for weight in ancestor.weights]
+
+
+def inherit(fresh: list[np.ndarray], classes: list[str], ancestor: Checkpoint) -> list[np.ndarray]:
+    """The ancestor's weights, with the head matched by class name. New classes stay fresh."""
+    if not fits(fresh, ancestor):
         raise InputError(
             "train.start_from: those weights are of another network or image size. "
             "Use the same model and images settings, or leave start_from out for one run."
         )
+    head = _head(fresh)
     shared = [name for name in classes if name in ancestor.classes]
     now, before = ([order.index(name) for name in shared] for order in (classes, ancestor.classes))
     weights = [*ancestor.weights[:head], *(weight.copy() for weight in fresh[head:])]
     for new, old in zip(weights[head:], ancestor.weights[head:], strict=True):
         new[..., now] = old[..., before]
     return weights
+
+
+def _head(weights: list[np.ndarray]) -> int:
+    """Where the last layer's weights begin."""
+    return max(index for index, weight in enumerate(weights) if weight.ndim > 1)

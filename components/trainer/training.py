@@ -1,6 +1,6 @@
 """One worker's part in a training job, from the Examples to the exported model."""
 
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +21,11 @@ from pixelgate.components.trainer.images import Images
 from pixelgate.components.trainer.job import Job, JobResult
 from pixelgate.components.trainer.learner import Learner
 from pixelgate.components.trainer.loop import Loop
-from pixelgate.components.trainer.models import choose_network
+from pixelgate.components.trainer.models import suitable_networks
+from pixelgate.components.trainer.models.network import Network
 from pixelgate.components.trainer.origin import trace_origin
 from pixelgate.components.trainer.plan import make_plan
-from pixelgate.components.trainer.start import inherit, load_ancestor
+from pixelgate.components.trainer.start import fits, inherit, load_ancestor
 from pixelgate.components.trainer.tracking import Tracker
 from pixelgate.components.trainer.user_files import user_files_digest
 
@@ -39,7 +40,7 @@ class Training:
         model, train = job.settings.model, job.settings.train
         self.data = DataSummary.read(job.examples_dir)
         self.devices = Devices(train)
-        self.network = choose_network(model, self.data.shape, len(self.data.counts[TRAIN]))
+        self.network = self._choose_network()
         self.precision = train.precision or self.devices.fastest_precision(
             self.network.defaults.suits_bfloat16
         )
@@ -58,6 +59,7 @@ class Training:
             self.resolved,
             user_files_digest(model, train),
         )
+        self.origin = trace_origin(self.data, model, train, self.resolved, self.devices.replicas)
         checkpoint_dir = job.settings.checkpoint_dir or job.run_dir / "checkpoints"
         self.checkpoints = CheckpointFolder(checkpoint_dir / self.key, train.keep_checkpoints)
 
@@ -114,6 +116,21 @@ class Training:
         load = partial(Images, self.job.examples_dir, classes=self.classes, spill_dir=spill_dir)
         return load(TRAIN), load(VALIDATION)
 
+    @cached_property
+    def _ancestor(self) -> Checkpoint | None:
+        return load_ancestor(self.settings.train.start_from, self.settings.serving_dir)
+
+    def _choose_network(self) -> Network:
+        asked = self.data.shape, len(self.data.counts[TRAIN])
+        networks = suitable_networks(self.settings.model, *asked)
+        if len(networks) == 1 or not self.settings.train.start_from:
+            return networks[0]
+        choice = 0
+        if self.devices.is_chief and (ancestor := self._ancestor):
+            fresh = (each.create(*asked, self.settings.model).get_weights() for each in networks)
+            choice = int(np.argmax([fits(weights, ancestor) for weights in fresh]))
+        return networks[self.devices.from_chief(bytes([choice]))[0]]
+
     def _agreed_start(self, learner: Learner, training: Images) -> Checkpoint:
         if self.devices.workers == 1:
             return self._start(learner, training)
@@ -126,7 +143,7 @@ class Training:
         if checkpoint := self.checkpoints.newest():
             log.info("Resuming from step %s.", f"{checkpoint.position.step:,}")
             return checkpoint
-        if ancestor := load_ancestor(self.settings.train.start_from, self.settings.serving_dir):
+        if ancestor := self._ancestor:
             weights = inherit(learner.network.get_weights(), self.classes, ancestor)
             return Checkpoint(self.classes, np.union1d(training.ids, ancestor.trained_on), weights)
         if self.network.prepare:
@@ -145,7 +162,7 @@ class Training:
             shape=self.data.shape,
             data_fingerprint=self.data.fingerprint,
             settings=self.resolved,
-            origin=trace_origin(self.data, self.settings.model, self.settings.train, self.resolved),
+            origin=self.origin,
             parameters=parameters,
             temperature=temperature,
             history=checkpoint.position.history,

@@ -3,7 +3,6 @@ import itertools
 import pytest
 
 import pixelgate
-from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.trainer.job import Job, TrainerSettings
 from pixelgate.pipeline.launch import Launcher
 from tests.support import CLASSES, quick_config, write_folders
@@ -11,20 +10,20 @@ from tests.support import CLASSES, quick_config, write_folders
 
 @pytest.fixture(scope="session")
 def inputs_of(tmp_path_factory):
-    """Runs ExampleGen and Transform once for each set of classes and image size."""
+    """Runs ExampleGen and Transform once for each set of classes and image options."""
     prepared = {}
 
-    def prepare(classes, size):
-        if (classes, size) not in prepared:
+    def prepare(classes, images):
+        if (classes, images) not in prepared:
             root = tmp_path_factory.mktemp("inputs")
             config = quick_config(write_folders(root / "data", classes), root / "work")
-            config = config.model_copy(update={"images": ImageOptions(size=size)})
+            config = config.model_copy(update={"images": images})
             launcher = Launcher(pixelgate.create_pipeline(config), "inputs")
-            prepared[classes, size] = {
+            prepared[classes, images] = {
                 "examples_dir": launcher.launch("ExampleGen").outputs["examples"].uri,
                 "transform_dir": launcher.launch("Transform").outputs["transform_graph"].uri,
             }
-        return prepared[classes, size]
+        return prepared[classes, images]
 
     return prepare
 
@@ -51,7 +50,7 @@ def new_job(inputs_of, tmp_path):
             model_dir=root / "model",
             run_dir=root / "run",
             scratch=root / "scratch",
-            **inputs_of(classes, config.images.size),
+            **inputs_of(classes, config.images),
         )
 
     return make

@@ -6,7 +6,7 @@ from keras import layers
 from pixelgate import Config, InputError
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.serving.session import SessionModel
-from pixelgate.components.trainer.models import choose_network
+from pixelgate.components.trainer.models import suitable_networks
 from pixelgate.components.trainer.options import ModelOptions
 from tests.support import CLASSES, digits, encode
 from tests.trainer.jobs import train
@@ -15,7 +15,7 @@ MNIST = ImageShape(28, 28, 1)
 
 
 def build(options, shape=MNIST, classes=10):
-    return choose_network(options, shape, classes).create(shape, classes, options)
+    return suitable_networks(options, shape, classes)[0].create(shape, classes, options)
 
 
 def accuracy(job):
@@ -44,12 +44,12 @@ def test_a_recipe_has_the_network_of_its_script(recipe, shape, parameters):
     ("shape", "name"),
     [
         ((28, 28, 1), "small-cnn"),
-        ((32, 32, 3), "fast-resnet"),
+        ((32, 32, 3), "fast-resnet-l"),
         ((224, 224, 1), "efficientnetv2-b0"),
     ],
 )
 def test_the_automatic_network_follows_from_the_shape(shape, name):
-    assert choose_network(ModelOptions(), ImageShape(*shape), 10).name == name
+    assert suitable_networks(ModelOptions(), ImageShape(*shape), 10)[0].name == name
 
 
 def test_a_network_that_needs_larger_images_says_so():

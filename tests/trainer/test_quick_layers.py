@@ -3,14 +3,18 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pixelgate.components.trainer.models.quick_layers import BatchNormalization, Dropout
+from pixelgate.components.trainer.models.quick_layers import Activation, BatchNormalization, Dropout
 
 
-def test_batch_normalization_learns_as_that_of_keras_does():
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [(BatchNormalization, {"momentum": 0.8}), (Activation, {"activation": "silu"})],
+)
+def test_a_layer_learns_as_that_of_keras_does(kind, options):
     images, weights = map(tf.constant, np.random.default_rng(0).normal(2, 3, (2, 64, 9, 9, 4)))
     images, weights = tf.cast(images, tf.float32), tf.cast(weights, tf.float32)
     results = []
-    for layer in BatchNormalization(momentum=0.8), keras.layers.BatchNormalization(momentum=0.8):
+    for layer in kind(**options), getattr(keras.layers, kind.__name__)(**options):
         with tf.GradientTape() as tape:
             tape.watch(images)
             outputs = layer(images, training=True)

@@ -85,6 +85,15 @@ def test_starting_from_a_checkpoint_needs_the_same_network(new_job):
         train(new_job(start, "model.name=mlp"))
 
 
+def test_the_automatic_network_is_the_one_that_the_starting_weights_fit(new_job, tmp_path):
+    colour = "images.size=16", "images.channels=3", "model.width=0.25", "train.max_steps=2"
+    assert Training(new_job(*colour, "train.start_from=served")).network.name == "fast-resnet-l"
+    earlier = train(new_job(*colour, "model.name=fast-resnet"))
+    shutil.copytree(earlier.model_dir, tmp_path / "serving/1")
+    for start in "served", checkpoint_files(earlier.settings.checkpoint_dir)[-1]:
+        assert Training(new_job(*colour, f"train.start_from={start}")).network.name == "fast-resnet"
+
+
 @pytest.mark.skipif(bool(tf.config.list_physical_devices("GPU")), reason="there is a GPU")
 def test_asking_for_a_gpu_that_is_absent_is_an_error(new_job):
     with pytest.raises(InputError, match="finds no GPU"):

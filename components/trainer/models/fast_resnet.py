@@ -1,7 +1,11 @@
-"""A small residual network on whitened patches, for small colour images.
+"""Two small residual networks on whitened patches, for small colour images.
 
 The ideas are those of Keller Jordan's airbench and David Page's "How to train your ResNet".
 """
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import keras
 import numpy as np
@@ -11,7 +15,7 @@ from keras import layers
 from pixelgate.components.serving.model_info import ImageShape
 from pixelgate.components.trainer.images import Images
 from pixelgate.components.trainer.models.network import Network, Preprocess, dropout, scaled
-from pixelgate.components.trainer.models.quick_layers import BatchNormalization
+from pixelgate.components.trainer.models.quick_layers import Activation, BatchNormalization
 from pixelgate.components.trainer.options import ModelOptions
 from pixelgate.components.trainer.plan import Defaults
 
@@ -19,7 +23,21 @@ _WHITENED_IMAGES = 2000
 _LOGIT_SCALE = 1 / 8
 
 
-def build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
+def build(
+    stages: Sequence[tuple[int, int]],
+    activation: str,
+    shape: ImageShape,
+    classes: int,
+    options: ModelOptions,
+) -> keras.Model:
+    """`stages` gives the channels of each, and how many residual convolutions it has."""
+
+    def convolve(x: keras.KerasTensor, channels: int, pool: bool = False) -> keras.KerasTensor:
+        x = layers.Conv2D(scaled(channels, options), 3, padding="same", use_bias=False)(x)
+        if pool and min(x.shape[1:3]) > 1:
+            x = layers.MaxPooling2D()(x)
+        return Activation(activation)(BatchNormalization(momentum=0.8)(x))
+
     inputs = keras.Input(shape)
     # Each patch component and its negative, so that the ReLU loses nothing.
     x = layers.Conv2D(
@@ -31,18 +49,12 @@ def build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model
         trainable=False,
         name="whiten",
     )(inputs)
-    for channels in (32, 96, 128):
-        x = _convolve(x, scaled(channels, options), pool=True)
-        x = layers.Add()([x, _convolve(x, scaled(channels, options), pool=False)])
+    for channels, residuals in stages:
+        x = convolve(x, channels, pool=True)
+        for _ in range(residuals):
+            x = layers.Add()([x, convolve(x, channels)])
     x = layers.Rescaling(_LOGIT_SCALE)(layers.GlobalMaxPooling2D()(x))
     return keras.Model(inputs, layers.Dense(classes)(dropout(0, options)(x)))
-
-
-def _convolve(x: keras.KerasTensor, channels: int, pool: bool) -> keras.KerasTensor:
-    x = layers.Conv2D(channels, 3, padding="same", use_bias=False)(x)
-    if pool and min(x.shape[1:3]) > 1:
-        x = layers.MaxPooling2D()(x)
-    return layers.ReLU()(BatchNormalization(momentum=0.8)(x))
 
 
 def prepare(model: keras.Model, images: Images, preprocess: Preprocess, _: ModelOptions) -> None:
@@ -71,9 +83,9 @@ def _whiten(layer: layers.Conv2D, images: Images, preprocess: Preprocess) -> Non
     layer.kernel.assign(np.hstack([kernel, -kernel]).reshape(layer.kernel.shape).astype("f4"))
 
 
-NETWORK = Network(
+SMALL = Network(
     "fast-resnet",
-    build,
+    partial(build, [(32, 1), (96, 1), (128, 1)], "relu"),
     scaling="standard",
     defaults=Defaults(
         images_seen=700_000,
@@ -91,4 +103,10 @@ NETWORK = Network(
     ),
     prepare=prepare,
     reads=("width", "dropout"),
+)
+LARGE = replace(
+    SMALL,
+    name="fast-resnet-l",
+    build=partial(build, [(32, 1), (96, 2), (192, 1)], "silu"),
+    defaults=replace(SMALL.defaults, images_seen=600_000, schedule="linear"),
 )

@@ -1,14 +1,16 @@
 """Layers that train faster than Keras's own, and have the same weights and the same function."""
 
+from collections.abc import Callable
+
 import tensorflow as tf
-from keras import layers
+from keras import activations, layers
 
 
 class BatchNormalization(layers.BatchNormalization):
     """For images. Trains on one fused kernel, where Keras makes a dozen passes over them."""
 
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
-        if not training:
+        if not (training and self.trainable):
             return super().call(inputs, training=False)
         outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
             inputs,
@@ -22,6 +24,22 @@ class BatchNormalization(layers.BatchNormalization):
         self.moving_mean.assign(mean)
         self.moving_variance.assign(variance)
         return outputs
+
+
+class Activation(layers.Activation):
+    """Trains SiLU on one sigmoid in float32, where TensorFlow takes two in slow bfloat16."""
+
+    def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
+        if training and self.activation is activations.silu:
+            return _silu(inputs)
+        return super().call(inputs)
+
+
+@tf.custom_gradient
+def _silu(inputs: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+    gate = tf.cast(tf.sigmoid(tf.cast(inputs, tf.float32)), inputs.dtype)
+    outputs = inputs * gate
+    return outputs, lambda upstream: upstream * (gate + outputs * (1 - gate))
 
 
 class Dropout(layers.Dropout):
