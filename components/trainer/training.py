@@ -11,6 +11,7 @@ from pixelgate.components.common.examples import DataSummary
 from pixelgate.components.common.preprocessing import Preprocessing
 from pixelgate.components.common.progress import StepReport, log
 from pixelgate.components.common.splits import TRAIN, VALIDATION
+from pixelgate.components.common.wording import count
 from pixelgate.components.serving.export import export_model
 from pixelgate.components.serving.model_info import ModelInfo
 from pixelgate.components.trainer.calibration import fit_temperature
@@ -71,7 +72,7 @@ class Training:
         arithmetic = "" if self.precision == "float32" else f" in {self.precision}"
         log.info(
             f"{self.network.name} ({parameters:,} parameters) on {devices}{arithmetic}: "
-            f"{plan.epochs:.3g} epochs, {plan.steps:,} steps of {plan.batch_size}, "
+            f"{_epochs(plan.epochs)}, {count(plan.steps, 'step')} of {plan.batch_size}, "
             f"{plan.optimizer} at {plan.learning_rate:.3g}"
         )
         training, validation = self.load_images()
@@ -97,7 +98,7 @@ class Training:
             return
 
         self._export(learner, checkpoint, parameters, fit_temperature(logits, validation.labels))
-        summary = f"{self.network.name}, {checkpoint.position.history[-1].epoch:.3g} epochs"
+        summary = f"{self.network.name}, {_epochs(checkpoint.position.history[-1].epoch)}"
         if len(validation):
             summary += f", {np.mean(logits.argmax(1) == validation.labels):.2%} on validation"
         result = JobResult(
@@ -175,3 +176,7 @@ class Training:
             trained_on=checkpoint.trained_on,
             options=self.settings.export,
         )
+
+
+def _epochs(number: float) -> str:
+    return "1 epoch" if number == 1 else f"{number:.3g} epochs"
