@@ -38,7 +38,7 @@ def measure_all(options: argparse.Namespace, new: Callable[[], Path]) -> dict[st
         seeds = {"fashion": (options.fashion, (0, 2, 4)), "cifar": (cifar, (1, 3))}
 
     runs = defaultdict(list)
-    for turn in range(FOLDS):
+    for turn in range(3 if options.mnist_only else FOLDS):
         seed, workdir = f"train.seed={turn}", new()
         if turn % 2 == 0:
             runs["stock"].append(measure("-m", "benchmarks.baselines.stock_tfx", records, new()))
