@@ -48,6 +48,8 @@ class Decoder:
         return self._reduce_channels(images), tf.fingerprint(images)
 
     def decode_any(self, files: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Every check comes before the decoding: the next file waits until they are all done."""
+
         def decode_one(file: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             stored, orientation = self._open(file)
             return self._fit(stored, orientation), tf.fingerprint(stored[None])[0]
@@ -58,7 +60,8 @@ class Decoder:
 
     def from_pixels(self, images: tf.Tensor) -> tf.Tensor:
         """uint8 [N, H, W, C], of any size and 1 to 4 channels, to uint8 [N, *shape]."""
-        return self._reduce_channels(_resize(to_rgb(images), self.shape[:2]))
+        rgb = to_rgb(memory.not_too_wide(images, tf.shape(images)[-2]))
+        return self._reduce_channels(_resize(rgb, self.shape[:2]))
 
     @property
     def _rgb(self) -> tf.TensorSpec:
@@ -101,7 +104,8 @@ class Decoder:
         return tf.switch_case(choice, scales), exif.read_orientation(file, exif.JPEG_MARKER)
 
     def _png(self, file: tf.Tensor) -> Stored:
-        file = self._within_limit(file, _pair(file, 16, tf.int32, little_endian=False))
+        size = _pair(file, 16, tf.int32, little_endian=False)
+        file = memory.not_too_wide(self._within_limit(file, size), size[0])
         image = tf.cond(
             memory.png_may_be_transparent(file),
             lambda: memory.in_strips(_on_white, tf.io.decode_png(file, channels=4)),
@@ -117,7 +121,8 @@ class Decoder:
         return tf.ensure_shape(image, [None, None, 3]), tf.constant(exif.UPRIGHT)
 
     def _bmp(self, file: tf.Tensor) -> Stored:
-        file = self._within_limit(file, _pair(file, 18, tf.int32))
+        size = _pair(file, 18, tf.int32)
+        file = memory.not_too_wide(self._within_limit(file, size), size[0])
         return _on_white(palettes.decode_bmp(file)), tf.constant(exif.UPRIGHT)
 
     def _within_limit(self, file: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
@@ -173,7 +178,7 @@ def _on_white(image: tf.Tensor) -> tf.Tensor:
 
 
 def _resize(images: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
-    return _to_uint8(tf.image.resize(memory.not_too_wide(images), size, antialias=True))
+    return _to_uint8(tf.image.resize(images, size, antialias=True))
 
 
 def _to_uint8(values: tf.Tensor) -> tf.Tensor:

@@ -33,12 +33,12 @@ def in_strips(to_rgb: Callable[[tf.Tensor], tf.Tensor], image: tf.Tensor) -> tf.
     return in_slices(to_rgb, image, rows, tf.TensorSpec([None, None, 3], tf.uint8))
 
 
-def not_too_wide(images: tf.Tensor) -> tf.Tensor:
+def not_too_wide(source: tf.Tensor, width: tf.Tensor) -> tf.Tensor:
     """Resizing holds the new height by the old width, in floats: gigabytes for one long row."""
-    narrow = tf.shape(images)[-2] <= MAX_WIDTH
+    narrow = width <= MAX_WIDTH
     check = tf.raw_ops.Assert(condition=narrow, data=[f"wider than {MAX_WIDTH:,} pixels"])
     with tf.control_dependencies([check]):
-        return tf.identity(images)
+        return tf.identity(source)
 
 
 def png_may_be_transparent(file: tf.Tensor) -> tf.Tensor:
