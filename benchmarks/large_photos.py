@@ -57,10 +57,10 @@ def example_gen(data: Path) -> None:
         Launcher(pixelgate.create_pipeline(config), "benchmark").launch("ExampleGen")
 
 
-def keras_loader(data: Path, interpolation: str) -> None:
+def keras_loader(data: Path) -> None:
     """One pass, which writes nothing."""
     load = keras.utils.image_dataset_from_directory
-    for _ in load(data, image_size=SHAPE[:2], interpolation=interpolation, verbose=False):
+    for _ in load(data, image_size=SHAPE[:2], verbose=False):
         pass
 
 
@@ -134,7 +134,7 @@ def main() -> None:
         export_all(Path(scratch))
         print(f"{len(files)} photos of {np.mean(list(map(len, files))) / 1e6:.1f} MB.\n")
         print("| Work | Photos/s | Beside | Photos/s | Ratio |\n|---|---|---|---|---|")
-        loaders = {f"Keras's loader, {m}": partial(keras_loader, data, m) for m in METHODS}
+        loaders = {"Keras's loader, bilinear": partial(keras_loader, data)}
         compare("ExampleGen", *sizes, partial(example_gen, data), loaders)
         plain = {f"A plain export, {m}": predict(Path(scratch, m), files) for m in METHODS}
         compare("The export", *sizes, predict(Path(scratch, "ours"), files), plain)

@@ -19,7 +19,10 @@ def main(loop: str, mnist: str, steps: int, policy: str) -> None:
     with np.load(mnist) as data:
         images, labels = data["x_train"][..., None] / np.float32(255), data["y_train"]
     examples = tf.data.Dataset.from_tensor_slices((images, labels)).shuffle(10_000)
-    batches = examples.repeat().batch(BATCH_SIZE).take(steps).prefetch(tf.data.AUTOTUNE)
+    batches = examples.repeat().batch(BATCH_SIZE).take(steps).prefetch(2)
+    options = tf.data.Options()
+    options.autotune.enabled = False  # Or the end of a pass can wait seconds for the tuner to wake.
+    batches = batches.with_options(options)
     model = keras.Sequential(
         [
             keras.Input((28, 28, 1)),

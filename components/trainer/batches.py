@@ -61,7 +61,10 @@ class Batches:
             return Batch(*map(tf.ensure_shape, parts, (part.shape for part in sample)))
 
         indices = tf.data.Dataset.range(first_step * local, self._plan.steps * local)
-        return indices.map(load).prefetch(_PREFETCHED_STEPS * local)
+        # There is nothing to tune, and closing an iterator can wait a minute for the tuner to wake.
+        options = tf.data.Options()
+        options.autotune.enabled = False
+        return indices.map(load).prefetch(_PREFETCHED_STEPS * local).with_options(options)
 
     def _shuffle(self, epoch: int) -> np.ndarray:
         return self._random(_ORDER, epoch).permutation(len(self._images))
