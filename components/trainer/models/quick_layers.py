@@ -43,13 +43,16 @@ def _silu(inputs: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor
 
 
 class Dropout(layers.Dropout):
-    """Draws 16 random bits for each value, and makes no floats of them."""
+    """Draws 16 random bits for each value, or 8 where they give the rate exactly, and no floats."""
 
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
         if not training or not self.rate:
             return inputs
         size, seed = tf.size(inputs), tf.cast(self.seed_generator.next(), tf.int32)
-        words = tf.random.stateless_uniform([(size + 1) // 2], seed, None, None, tf.uint32)
-        draws = tf.reshape(tf.reshape(tf.bitcast(words, tf.int16), [-1])[:size], tf.shape(inputs))
-        kept = tf.cast(draws >= int(self.rate * 2**16) - 2**15, inputs.dtype)
+        kind = tf.int16 if self.rate * 256 % 1 else tf.int8
+        words = tf.random.stateless_uniform(
+            [size // (4 // kind.size) + 1], seed, None, None, "uint32"
+        )
+        draws = tf.reshape(tf.reshape(tf.bitcast(words, kind), [-1])[:size], tf.shape(inputs))
+        kept = tf.cast(draws >= kind.min + int(self.rate * 256**kind.size), inputs.dtype)
         return inputs * (kept * (1 / (1 - self.rate)))
