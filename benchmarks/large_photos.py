@@ -6,6 +6,7 @@ python -m benchmarks.large_photos [--photos 120] [--repeats 3]
 import argparse
 import os
 import tempfile
+import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -28,6 +29,8 @@ from pixelgate.pipeline.local import prepare
 import keras  # After pixelgate, so that both sides get the same TensorFlow settings.
 import tensorflow as tf
 
+from benchmarks.baselines.plain_tf import untuned
+
 WIDTH, HEIGHT = 4000, 3000
 SHAPE = ImageShape(224, 224, 3)
 BATCH = 8
@@ -49,18 +52,30 @@ def write_photos(root: Path, number: int) -> list[Path]:
     return paths
 
 
-def example_gen(data: Path) -> None:
-    """The whole step on a new workdir: hashing, decoding, findings and writing the Examples."""
+def example_gen(data: Path, workdir: Path) -> None:
+    """The whole step: hashing, decoding, findings and writing the Examples."""
+    config = pixelgate.Config(data=str(data), workdir=workdir)
+    prepare(config)
+    Launcher(pixelgate.create_pipeline(config), uuid.uuid4().hex).launch("ExampleGen")
+
+
+def first_ingest(data: Path) -> None:
     with tempfile.TemporaryDirectory() as workdir:
-        config = pixelgate.Config(data=str(data), workdir=Path(workdir))
-        prepare(config)
-        Launcher(pixelgate.create_pipeline(config), "benchmark").launch("ExampleGen")
+        example_gen(data, Path(workdir))
+
+
+def later_ingest(data: Path, workdir: Path) -> None:
+    """A byte at its end makes a photo new, and leaves it readable."""
+    for path in sorted(data.rglob("*.jpg"))[::10]:
+        with path.open("ab") as file:
+            file.write(b"\0")
+    example_gen(data, workdir)
 
 
 def keras_loader(data: Path) -> None:
     """One pass, which writes nothing."""
     load = keras.utils.image_dataset_from_directory
-    for _ in load(data, image_size=SHAPE[:2], verbose=False):
+    for _ in untuned(load(data, image_size=SHAPE[:2], verbose=False)):
         pass
 
 
@@ -135,7 +150,9 @@ def main() -> None:
         print(f"{len(files)} photos of {np.mean(list(map(len, files))) / 1e6:.1f} MB.\n")
         print("| Work | Photos/s | Beside | Photos/s | Ratio |\n|---|---|---|---|---|")
         loaders = {"Keras's loader, bilinear": partial(keras_loader, data)}
-        compare("ExampleGen", *sizes, partial(example_gen, data), loaders)
+        compare("ExampleGen", *sizes, partial(first_ingest, data), loaders)
+        later = partial(later_ingest, data, Path(scratch, "work"))
+        compare("ExampleGen again, a tenth of them new", *sizes, later, loaders)
         plain = {f"A plain export, {m}": predict(Path(scratch, m), files) for m in METHODS}
         compare("The export", *sizes, predict(Path(scratch, "ours"), files), plain)
         whole = {"Decoding alone, at full size": partial(only_decode, files, 1)}

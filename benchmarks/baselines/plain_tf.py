@@ -14,15 +14,19 @@ from keras import layers
 BATCH_SIZE = 256
 
 
+def untuned(dataset: tf.data.Dataset) -> tf.data.Dataset:
+    """Or the end of a pass can wait seconds for tf.data's tuner to wake. AUTOTUNE uses all cores."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return dataset.with_options(options)
+
+
 def main(loop: str, mnist: str, steps: int, policy: str) -> None:
     keras.config.set_dtype_policy(policy)
     with np.load(mnist) as data:
         images, labels = data["x_train"][..., None] / np.float32(255), data["y_train"]
     examples = tf.data.Dataset.from_tensor_slices((images, labels)).shuffle(10_000)
-    batches = examples.repeat().batch(BATCH_SIZE).take(steps).prefetch(2)
-    options = tf.data.Options()
-    options.autotune.enabled = False  # Or the end of a pass can wait seconds for the tuner to wake.
-    batches = batches.with_options(options)
+    batches = untuned(examples.repeat().batch(BATCH_SIZE).take(steps).prefetch(2))
     model = keras.Sequential(
         [
             keras.Input((28, 28, 1)),

@@ -27,6 +27,7 @@ _DECODERS = ("pixelgate", "pillow", "pillow-heif")
 
 
 def file_key(data: bytes) -> bytes:
+    """The same as `file_digest` gives for the file, in bytes."""
     return hashlib.sha256(data).digest()[:16]
 
 
@@ -44,6 +45,10 @@ class DecodeCache:
         sizes = np.cumsum([path.stat().st_size for path in newest_first])
         self._packs = [path.stem for path in newest_first[: np.count_nonzero(sizes <= max_bytes)]]
         self.keep_only(self._packs)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._packs
 
     def get(self, key: bytes) -> tuple[int, bytes] | None:
         """The id and the pixels of the file with this key."""

@@ -23,7 +23,7 @@ from pixelgate.components.serving.transcode import (
 )
 
 _BATCH_BYTES = 64 << 20
-"""Of files and their full-size pixels together."""
+"""Of the copies of the files, and of their full-size pixels, together."""
 _BATCHES_AT_ONCE = 2
 
 Rows = dict[int, bytes]
@@ -65,13 +65,18 @@ class DecodedChunk:
         """What is left to decode, in batches that are of one kind and fit in memory."""
         batch: Rows = {}
         stored_shape, size = None, 0
-        for row, (place, data) in enumerate(zip(places, read_places(places), strict=True)):
+        unknown = {
+            row: place
+            for row, place in enumerate(places)
+            if not (place.key and self._reuse(row, place.key))
+        }
+        for (row, place), data in zip(unknown.items(), read_places(unknown.values()), strict=True):
             try:
                 if isinstance(data, UnreadableImageError):
                     raise data
-                if not place.shape and self._reuse(row, data):
+                if not place.shape and self._reuse(row, file_key(data)):
                     continue
-                needed = 16 * len(data) if place.shape else len(data) + 4 * pixels_to_decode(data)
+                needed = 4 * (4 * len(data) if place.shape else len(data) + pixels_to_decode(data))
             except UnreadableImageError as error:
                 self.problems[row] = str(error)
                 continue
@@ -82,9 +87,9 @@ class DecodedChunk:
         if batch:
             yield stored_shape, batch
 
-    def _reuse(self, row: int, data: bytes) -> bool:
-        self.keys[row] = file_key(data)
-        if found := self._cache and self._cache.get(self.keys[row]):
+    def _reuse(self, row: int, key: bytes) -> bool:
+        self.keys[row] = key
+        if found := self._cache and self._cache.get(key):
             self.ids[row] = found[0]
             self.pixels[row] = np.frombuffer(found[1], np.uint8).reshape(self._shape)
             self.reused += 1

@@ -3,17 +3,28 @@
 import os
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from pixelgate.components.common.digests import digest, file_digest
 from pixelgate.components.common.files import replacing
+from pixelgate.components.example_gen.sources.item import Place
 
 _LEDGER_FILE = "files.json"
+_UNREADABLE = "unreadable"
 # A file written this shortly before it was read can change again within one tick of its clock.
 _CLOCK_TICK_NS = 2_000_000_000
+_WORTH_A_THREAD_BYTES = 100_000
+
+
+class Status(NamedTuple):
+    changed_at: int
+    rest: str
+    size: int = 0
 
 
 class Ledger(BaseModel):
@@ -23,18 +34,28 @@ class Ledger(BaseModel):
     files: dict[str, tuple[int, str, str]] = {}
     """By path: when it last changed, the rest of its status, and its content's digest."""
 
+    def vouched_digest(self, path: str, status: Status) -> str:
+        """Empty if the file may have changed since it was read."""
+        known = self.files.get(_key(path))
+        settled = status.changed_at <= self.read_at - _CLOCK_TICK_NS
+        return known[2] if known and known[:2] == status[:2] and settled else ""
+
 
 def fingerprint(paths: Sequence[str], cache_dir: Path | None) -> str:
     """Covers the paths and their contents. Without a cache, any touch of a file changes it."""
     if cache_dir is None:
         return digest([(path, _status(path)) for path in paths])
     before, read_at = _read(cache_dir), time.time_ns()
-    files, stale = {}, False
-    for path in dict.fromkeys(paths):
-        status, known = _status(path), before.files.get(_key(path))
-        if not known or known[:2] != status or status[0] > before.read_at - _CLOCK_TICK_NS:
-            known, stale = (*status, _content(path)), True
-        files[_key(path)] = known
+    statuses = {path: _status(path) for path in paths}
+    contents = {path: before.vouched_digest(path, status) for path, status in statuses.items()}
+    stale = [path for path, content in contents.items() if not content]
+    large = [path for path in stale if statuses[path].size >= _WORTH_A_THREAD_BYTES]
+    with ThreadPoolExecutor() as threads:
+        contents.update(zip(large, threads.map(_content, large), strict=True))
+    files = {
+        _key(path): (status.changed_at, status.rest, contents[path] or _content(path))
+        for path, status in statuses.items()
+    }
     if stale or len(files) != len(before.files) or not before.read_at:
         ledger = Ledger.model_construct(salt=before.salt, read_at=read_at, files=files)
         with replacing(cache_dir / _LEDGER_FILE) as file:
@@ -42,10 +63,19 @@ def fingerprint(paths: Sequence[str], cache_dir: Path | None) -> str:
     return digest(before.salt, list(files), [content for _, _, content in files.values()])
 
 
+def with_known_keys(places: Sequence[Place], cache_dir: Path) -> Iterator[Place]:
+    """Gives a file that is as the fingerprint found it its key, so that it need not be read."""
+    ledger = _read(cache_dir)
+    for place in places:
+        whole_file = not (place.span or place.problem)
+        known = whole_file and ledger.vouched_digest(place.path, _status(place.path))
+        yield place._replace(key=bytes.fromhex(known)) if known and known != _UNREADABLE else place
+
+
 def disown_if_changed(paths: Sequence[str], cache_dir: Path) -> None:
     """Call after reading the data: what was read may not be what the fingerprint stands for."""
     expected = {path: known[:2] for path, known in _read(cache_dir).files.items()}
-    if expected != {_key(path): _status(path) for path in paths}:
+    if expected != {_key(path): _status(path)[:2] for path in paths}:
         (cache_dir / _LEDGER_FILE).unlink(missing_ok=True)
 
 
@@ -60,17 +90,18 @@ def _key(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def _status(path: str) -> tuple[int, str]:
+def _status(path: str) -> Status:
     """Goes by ctime too, which no copying tool can set back."""
     try:
         status = os.stat(path)  # noqa: PTH116 (Path costs more than the look)
     except OSError:
-        return 0, "missing"
-    return status.st_ctime_ns, f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
+        return Status(0, "missing")
+    rest = f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
+    return Status(status.st_ctime_ns, rest, status.st_size)
 
 
 def _content(path: str) -> str:
     try:
         return file_digest(path)
     except OSError:
-        return "unreadable"
+        return _UNREADABLE

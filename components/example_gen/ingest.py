@@ -23,6 +23,7 @@ from pixelgate.components.example_gen.chunks import (
     write_chunk,
 )
 from pixelgate.components.example_gen.findings import Images, examine
+from pixelgate.components.example_gen.fingerprint import with_known_keys
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.shape import choose_shape
 from pixelgate.components.example_gen.sources.item import Item, Source
@@ -87,8 +88,10 @@ def survey(
     checks.require_classes(data, items, labels)
     places = [item.place for item in items]
     shape = choose_shape(places, options)
-    chunks = make_chunks(places, shape, scratch)
     decoded = DecodeCache(cache_dir, shape, options.cache_mb << 20) if cache_dir else None
+    if cache_dir and decoded and not decoded.is_empty:
+        places = list(with_known_keys(places, cache_dir))
+    chunks = make_chunks(places, shape, scratch)
     for_each(partial(decode_chunk, cache=decoded, keep_pixels=keep_pixels), chunks)
 
     outcomes: dict[int, Outcome] = {chunk.start: chunk.load("outcome") for chunk in chunks}

@@ -7,6 +7,7 @@ import pytest
 
 from pixelgate import create_pipeline
 from pixelgate.components.common.examples import ENCODED, PIXELS
+from pixelgate.components.example_gen import decoding
 from pixelgate.components.example_gen import fingerprint as fingerprints
 from pixelgate.components.example_gen.ingest import in_turn
 from pixelgate.components.serving.transcode import open_image
@@ -96,6 +97,29 @@ def test_the_fingerprint_follows_content_and_reads_only_what_was_touched(data, c
     write(data, {paths[0]: b"x" * status.st_size})
     os.utime(paths[0], ns=(status.st_atime_ns, status.st_mtime_ns))
     assert fingerprints.fingerprint(paths, cache) != first
+
+
+def test_files_that_the_fingerprint_vouches_for_are_not_read_again(read, data, cache, monkeypatch):
+    read(data, cache)
+    write(data, {"one/new.png": OTHERS[0]})
+    monkeypatch.setattr(fingerprints, "_CLOCK_TICK_NS", 0)
+    time.sleep(0.05)
+    fingerprints.fingerprint(list(map(str, data.glob("*/*"))), cache)
+    write(data, {"two/0021.png": OTHERS[1]})  # Too late for the fingerprint.
+    expected = read(data).examples()
+
+    key, hashed = decoding.file_key, []
+    monkeypatch.setattr(decoding, "file_key", lambda file: hashed.append(file) or key(file))
+    assert read(data, cache).examples() == expected
+    assert hashed == OTHERS
+
+
+def test_hashing_in_threads_gives_the_same_fingerprint(data, cache, monkeypatch):
+    paths = [*map(str, data.glob("*/*")), str(data / "missing.png")]
+    monkeypatch.setattr(fingerprints, "_CLOCK_TICK_NS", 10**15)
+    in_one_thread = fingerprints.fingerprint(paths, cache)
+    monkeypatch.setattr(fingerprints, "_WORTH_A_THREAD_BYTES", 0)
+    assert fingerprints.fingerprint(paths, cache) == in_one_thread
 
 
 def test_examples_of_files_that_changed_during_the_step_are_never_reused(data, caplog):

@@ -31,6 +31,8 @@ class Place(NamedTuple):
     """Height, width and channels, where the bytes are bare pixels."""
     problem: str = ""
     """Why there is nothing to read."""
+    key: bytes = b""
+    """The file's key in the decode cache, where that is known without reading it."""
 
 
 class Item(NamedTuple):
@@ -90,7 +92,7 @@ def scratch_file(scratch: Path) -> Path:
 def read_places(places: Iterable[Place]) -> Iterator[bytes | UnreadableImageError]:
     open_path = None
     with ExitStack() as stack:
-        for path, span, _, problem in places:
+        for path, span, _, problem, _ in places:
             if problem:
                 yield UnreadableImageError(problem)
             elif span:
