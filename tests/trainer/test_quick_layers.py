@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from pixelgate.components.trainer.devices import _cpu_has_bfloat16
 from pixelgate.components.trainer.models.quick_layers import Activation, BatchNormalization, Dropout
 
 
@@ -22,6 +23,23 @@ def test_a_layer_learns_as_that_of_keras_does(kind, options):
         results.append([outputs, *gradients, *layer.get_weights(), layer(images)])
     for ours, theirs in zip(*results, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.skipif(not _cpu_has_bfloat16(), reason="this CPU has no bfloat16")
+@pytest.mark.parametrize("channels", [8, 16, 24])
+def test_batch_norm_in_bfloat16_follows_float32_at_any_width(channels):
+    values = np.random.default_rng(0).normal(np.arange(channels), 3, (2, 16, 9, 9, channels))
+    results = []
+    for policy in "mixed_bfloat16", "float32":
+        layer = BatchNormalization(momentum=0.8, dtype=policy)
+        images, weights = tf.cast(tf.cast(values, tf.bfloat16), layer.compute_dtype)
+        with tf.GradientTape() as tape:
+            tape.watch(images)
+            outputs = layer(images, training=True)
+        gradients = tape.gradient(outputs, [images, *layer.trainable_weights], weights)
+        results.append([tf.cast(x, tf.float32) for x in (outputs, *gradients, *layer.weights)])
+    for half, single in zip(*results, strict=True):
+        np.testing.assert_allclose(half, single, rtol=0.02, atol=0.02)
 
 
 @pytest.mark.parametrize("xla", [False, True])

@@ -12,18 +12,27 @@ class BatchNormalization(layers.BatchNormalization):
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
         if not (training and self.trainable):
             return super().call(inputs, training=False)
-        outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
-            inputs,
-            self.gamma,
-            self.beta,
-            self.moving_mean,
-            self.moving_variance,
+        channels = inputs.shape[-1]
+        # oneDNN's quick bfloat16 kernel takes only whole vectors of 16 channels.
+        spare = -channels % 16 if inputs.dtype == tf.bfloat16 else 0
+        operands = inputs, self.gamma, self.beta, self.moving_mean, self.moving_variance
+        results = tf.compat.v1.nn.fused_batch_norm(
+            *(_with_channels(each, channels + spare) for each in operands),
             self.epsilon,
             exponential_avg_factor=1 - self.momentum,
         )
+        outputs, mean, variance = (_with_channels(each, channels) for each in results)
         self.moving_mean.assign(mean)
         self.moving_variance.assign(variance)
         return outputs
+
+
+def _with_channels(values: tf.Tensor, channels: int) -> tf.Tensor:
+    """Adds zeros, or cuts. `tf.slice` has a far quicker gradient than `[..., :channels]`."""
+    other_axes, missing = len(values.shape) - 1, channels - values.shape[-1]
+    if missing < 0:
+        return tf.slice(values, [0] * other_axes + [0], [-1] * other_axes + [channels])
+    return tf.pad(values, [[0, 0]] * other_axes + [[0, missing]]) if missing else values
 
 
 class Activation(layers.Activation):
