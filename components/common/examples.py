@@ -1,6 +1,7 @@
 """The Examples artifact: what ExampleGen writes and the later steps read."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -85,9 +86,14 @@ def read_batches(
     spec = {key: tf.io.FixedLenFeature([], tf.int64 if key == ID else tf.string) for key in keys}
     size = int(np.clip(_BATCH_BYTES // shape.size, 1, 1024))
     # No batch spans two files, whose size is bounded: ENCODED can be far larger than PIXELS.
-    batches = (batch for file in files for batch in tf.data.TFRecordDataset(file).batch(size))
-    for serialized in batches:
+    for serialized in (batch for file in files for batch in _records(file, size)):
         batch = tf.io.parse_example(serialized, spec)
         if PIXELS in batch:
             batch[PIXELS] = tf.reshape(tf.io.decode_raw(batch[PIXELS], tf.uint8), [-1, *shape])
         yield {key: values.numpy() for key, values in batch.items()}
+
+
+def _records(file: str, at_once: int) -> Iterator[list[bytes]]:
+    """tf.data takes five times as long over small records."""
+    records = tf.compat.v1.io.tf_record_iterator(file)
+    return iter(lambda: list(islice(records, at_once)), [])
