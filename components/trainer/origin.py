@@ -5,7 +5,6 @@ from typing import Any
 from pixelgate.components.common.examples import DataSummary
 from pixelgate.components.serving.origin import Origin
 from pixelgate.components.trainer.options import ModelOptions, TrainOptions
-from pixelgate.components.trainer.user_files import user_files_digest
 
 # They shape the weights, but `resolved` has only what follows from them.
 _INDIRECT = {"epochs", "max_steps", "warmup_share", "scale_learning_rate"}
@@ -17,10 +16,14 @@ def trace_origin(
     model: ModelOptions,
     train: TrainOptions,
     resolved: dict[str, dict[str, Any]],
+    user_files: str,
     replicas: int,
 ) -> Origin:
-    """`resolved` holds the settings that shape the weights, with paths cut down to names."""
-    options: dict[str, Any] = {"files": user_files_digest(model, train)}
+    """`resolved` holds the settings that shape the weights, with paths cut down to names.
+
+    `user_files` is the digest of what those paths hold.
+    """
+    options: dict[str, Any] = {"files": user_files}
     if train.scale_learning_rate:
         options["replicas"] = replicas
     for section, given in [("model", model), ("train", train)]:

@@ -54,13 +54,9 @@ class Training:
         self.build = partial(self.network.create, self.data.shape, len(self.classes), model)
 
         self.resolved = describe(self.network, scaling, model, train, self.plan)
-        self.key = digest(
-            _LAST_CHANGE_OF_MEANING,
-            self.data.fingerprint,
-            self.resolved,
-            user_files_digest(model, train),
-        )
-        self.origin = trace_origin(self.data, model, train, self.resolved, self.devices.replicas)
+        files, replicas = user_files_digest(model, train), self.devices.replicas
+        self.key = digest(_LAST_CHANGE_OF_MEANING, self.data.fingerprint, self.resolved, files)
+        self.origin = trace_origin(self.data, model, train, self.resolved, files, replicas)
         checkpoint_dir = job.settings.checkpoint_dir or job.run_dir / "checkpoints"
         self.checkpoints = CheckpointFolder(checkpoint_dir / self.key, train.keep_checkpoints)
 
