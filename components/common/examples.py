@@ -1,5 +1,6 @@
 """The Examples artifact: what ExampleGen writes and the later steps read."""
 
+import inspect
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 from pydantic import BaseModel
 
+from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.serving.model_info import ImageShape
 
 ID = "image/id"  # int64 hash of the content; copies of an image share it
@@ -94,6 +96,12 @@ def read_batches(
 
 
 def _records(file: str, at_once: int) -> Iterator[list[bytes]]:
-    """tf.data takes five times as long over small records."""
-    records = tf.compat.v1.io.tf_record_iterator(file)
-    return iter(lambda: list(islice(records, at_once)), [])
+    # Unwrapped from its warning to use tf.data, which takes five times as long over small records.
+    records = inspect.unwrap(tf.compat.v1.io.tf_record_iterator)(file)
+    try:
+        while batch := list(islice(records, at_once)):
+            yield batch
+    except tf.errors.DataLossError:
+        raise PixelgateError(
+            f"{file} is damaged. Delete pipelines/<name>/cache in the workdir, and run again."
+        ) from None

@@ -23,7 +23,6 @@ from pixelgate.components.serving.transcode import (
 )
 
 _BATCH_BYTES = 64 << 20
-"""Of the copies of the files, and of their full-size pixels, together."""
 _BATCHES_AT_ONCE = 2
 
 Rows = dict[int, bytes]
@@ -41,8 +40,12 @@ class DecodedChunk:
         """A hash of each file as it was read. Bare pixels have none."""
         self.problems: dict[int, str] = {}
         self.reused = 0
+        unread = dict(enumerate(places))
+        for row, place in enumerate(places):
+            if place.key and self._reuse(row, place.key):
+                del unread[row]
         # The next batch is read and hashed while these are decoded. Each fills rows of its own.
-        for _ in map_ahead(self._decode, self._batches(places), _BATCHES_AT_ONCE):
+        for _ in map_ahead(self._decode, self._batches(unread), _BATCHES_AT_ONCE):
             pass
 
     def blank_rows(self) -> list[int]:
@@ -61,22 +64,17 @@ class DecodedChunk:
             ENTRY,
         )
 
-    def _batches(self, places: Sequence[Place]) -> Iterator[Batch]:
+    def _batches(self, places: dict[int, Place]) -> Iterator[Batch]:
         """What is left to decode, in batches that are of one kind and fit in memory."""
         batch: Rows = {}
         stored_shape, size = None, 0
-        unknown = {
-            row: place
-            for row, place in enumerate(places)
-            if not (place.key and self._reuse(row, place.key))
-        }
-        for (row, place), data in zip(unknown.items(), read_places(unknown.values()), strict=True):
+        for (row, place), data in zip(places.items(), read_places(places.values()), strict=True):
             try:
                 if isinstance(data, UnreadableImageError):
                     raise data
                 if not place.shape and self._reuse(row, file_key(data)):
                     continue
-                needed = 4 * (4 * len(data) if place.shape else len(data) + pixels_to_decode(data))
+                needed = _bytes_to_decode(place, data)
             except UnreadableImageError as error:
                 self.problems[row] = str(error)
                 continue
@@ -137,6 +135,13 @@ class DecodedChunk:
                 if is_lossy(batch[row])
                 else hash_id(fingerprint)
             )
+
+
+def _bytes_to_decode(place: Place, data: bytes) -> int:
+    if place.shape:
+        return 16 * len(data)  # A grey byte becomes three floats, beside its copies.
+    copies_of_file, bytes_per_pixel = 4, 4
+    return copies_of_file * len(data) + bytes_per_pixel * pixels_to_decode(data)
 
 
 def _decode_batch(shape: ImageShape, files: Sequence[bytes]) -> list[tuple[np.ndarray, bytes]]:

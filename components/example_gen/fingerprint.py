@@ -20,25 +20,31 @@ _UNREADABLE = "unreadable"
 _CLOCK_TICK_NS = 2_000_000_000
 _WORTH_A_THREAD_BYTES = 100_000
 
+Entry = tuple[int, str, str]
+"""When a file last changed, the rest of its status, and its content's digest."""
+
 
 class Status(NamedTuple):
     changed_at: int
     rest: str
     size: int = 0
 
+    def entry(self, content: str) -> Entry:
+        return self.changed_at, self.rest, content
+
 
 class Ledger(BaseModel):
     salt: str = Field(default_factory=lambda: uuid.uuid4().hex)
     """Dropping the ledger disowns every result that was cached under its fingerprints."""
     read_at: int = 0
-    files: dict[str, tuple[int, str, str]] = {}
-    """By path: when it last changed, the rest of its status, and its content's digest."""
+    files: dict[str, Entry] = {}
+    """By path."""
 
     def vouched_digest(self, path: str, status: Status) -> str:
         """Empty if the file may have changed since it was read."""
-        known = self.files.get(_key(path))
-        settled = status.changed_at <= self.read_at - _CLOCK_TICK_NS
-        return known[2] if known and known[:2] == status[:2] and settled else ""
+        changed_at, rest, content = self.files.get(_key(path), (0, "", ""))
+        same = (changed_at, rest) == (status.changed_at, status.rest)
+        return content if same and changed_at <= self.read_at - _CLOCK_TICK_NS else ""
 
 
 def fingerprint(paths: Sequence[str], cache_dir: Path | None) -> str:
@@ -49,13 +55,8 @@ def fingerprint(paths: Sequence[str], cache_dir: Path | None) -> str:
     statuses = {path: _status(path) for path in paths}
     contents = {path: before.vouched_digest(path, status) for path, status in statuses.items()}
     stale = [path for path, content in contents.items() if not content]
-    large = [path for path in stale if statuses[path].size >= _WORTH_A_THREAD_BYTES]
-    with ThreadPoolExecutor() as threads:
-        contents.update(zip(large, threads.map(_content, large), strict=True))
-    files = {
-        _key(path): (status.changed_at, status.rest, contents[path] or _content(path))
-        for path, status in statuses.items()
-    }
+    contents |= _contents({path: statuses[path].size for path in stale})
+    files = {_key(path): status.entry(contents[path]) for path, status in statuses.items()}
     if stale or len(files) != len(before.files) or not before.read_at:
         ledger = Ledger.model_construct(salt=before.salt, read_at=read_at, files=files)
         with replacing(cache_dir / _LEDGER_FILE) as file:
@@ -67,15 +68,17 @@ def with_known_keys(places: Sequence[Place], cache_dir: Path) -> Iterator[Place]
     """Gives a file that is as the fingerprint found it its key, so that it need not be read."""
     ledger = _read(cache_dir)
     for place in places:
-        whole_file = not (place.span or place.problem)
-        known = whole_file and ledger.vouched_digest(place.path, _status(place.path))
-        yield place._replace(key=bytes.fromhex(known)) if known and known != _UNREADABLE else place
+        content = ""
+        # Another user may lack the right to read it, though nothing about the file has changed.
+        if not (place.span or place.problem) and os.access(place.path, os.R_OK):
+            content = ledger.vouched_digest(place.path, _status(place.path))
+        yield place if content in ("", _UNREADABLE) else place._replace(key=bytes.fromhex(content))
 
 
 def disown_if_changed(paths: Sequence[str], cache_dir: Path) -> None:
     """Call after reading the data: what was read may not be what the fingerprint stands for."""
-    expected = {path: known[:2] for path, known in _read(cache_dir).files.items()}
-    if expected != {_key(path): _status(path)[:2] for path in paths}:
+    expected = {path: (at, rest, "") for path, (at, rest, _) in _read(cache_dir).files.items()}
+    if expected != {_key(path): _status(path).entry("") for path in paths}:
         (cache_dir / _LEDGER_FILE).unlink(missing_ok=True)
 
 
@@ -98,6 +101,14 @@ def _status(path: str) -> Status:
         return Status(0, "missing")
     rest = f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
     return Status(status.st_ctime_ns, rest, status.st_size)
+
+
+def _contents(sizes: dict[str, int]) -> dict[str, str]:
+    """Threads would only slow the small files down."""
+    large = [path for path, size in sizes.items() if size >= _WORTH_A_THREAD_BYTES]
+    with ThreadPoolExecutor() as threads:
+        done = dict(zip(large, threads.map(_content, large), strict=True))
+    return {path: done.get(path) or _content(path) for path in sizes}
 
 
 def _content(path: str) -> str:

@@ -1,15 +1,21 @@
 import logging
 import os
+import re
+import shutil
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import pixelgate
 from pixelgate import create_pipeline
-from pixelgate.components.common.examples import ENCODED, PIXELS
+from pixelgate.components.common.errors import PixelgateError
+from pixelgate.components.common.examples import ENCODED, PIXELS, split_files
 from pixelgate.components.example_gen import decoding
 from pixelgate.components.example_gen import fingerprint as fingerprints
 from pixelgate.components.example_gen.ingest import in_turn
+from pixelgate.components.example_gen.sources.item import Place
 from pixelgate.components.serving.transcode import open_image
 from pixelgate.pipeline.launch import Launcher
 from pixelgate.pipeline.local import prepare
@@ -112,6 +118,30 @@ def test_files_that_the_fingerprint_vouches_for_are_not_read_again(read, data, c
     monkeypatch.setattr(decoding, "file_key", lambda file: hashed.append(file) or key(file))
     assert read(data, cache).examples() == expected
     assert hashed == OTHERS
+
+
+def test_a_file_that_this_user_may_not_read_gets_no_key(data, cache, monkeypatch):
+    paths = sorted(map(str, data.glob("*/*")))[:2]
+    monkeypatch.setattr(fingerprints, "_CLOCK_TICK_NS", 0)
+    time.sleep(0.05)
+    fingerprints.fingerprint(paths, cache)
+    monkeypatch.setattr(os, "access", lambda path, _: path != paths[0])  # Root may read anything.
+    keys = [place.key for place in fingerprints.with_known_keys(list(map(Place, paths)), cache)]
+    assert keys == [b"", decoding.file_key(Path(paths[1]).read_bytes())]
+
+
+def test_damaged_examples_are_named_and_the_advice_mends_them(data, tmp_path):
+    config = quick_config(data, tmp_path / "work")
+    workdir = prepare(config)
+    first = Launcher(create_pipeline(config), "first").launch("ExampleGen")
+    [shard] = split_files(first.outputs["examples"].uri, "train")
+    os.truncate(shard, 500)
+    with pytest.raises(PixelgateError, match=f"{re.escape(shard)} is damaged"):
+        pixelgate.run(config)
+    shutil.rmtree(workdir.root / "pipelines" / config.name / "cache")
+    second = Launcher(create_pipeline(config), "second")
+    second.launch("ExampleGen")
+    assert not second.launch("Transform").cached
 
 
 def test_hashing_in_threads_gives_the_same_fingerprint(data, cache, monkeypatch):

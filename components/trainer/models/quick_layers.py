@@ -57,11 +57,10 @@ class Dropout(layers.Dropout):
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:
         if not training or not self.rate:
             return inputs
+        kind = tf.int8 if float(self.rate * 2**8).is_integer() else tf.int16
+        per_word, threshold = 4 // kind.size, kind.min + int(self.rate * 256**kind.size)
         size, seed = tf.size(inputs), tf.cast(self.seed_generator.next(), tf.int32)
-        kind = tf.int16 if self.rate * 256 % 1 else tf.int8
-        words = tf.random.stateless_uniform(
-            [size // (4 // kind.size) + 1], seed, None, None, "uint32"
-        )
+        words = tf.random.stateless_uniform([size // per_word + 1], seed, None, None, "uint32")
         draws = tf.reshape(tf.reshape(tf.bitcast(words, kind), [-1])[:size], tf.shape(inputs))
-        kept = tf.cast(draws >= kind.min + int(self.rate * 256**kind.size), inputs.dtype)
+        kept = tf.cast(draws >= threshold, inputs.dtype)
         return inputs * (kept * (1 / (1 - self.rate)))
