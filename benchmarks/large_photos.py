@@ -29,7 +29,7 @@ from pixelgate.pipeline.local import prepare
 import keras  # After pixelgate, so that both sides get the same TensorFlow settings.
 import tensorflow as tf
 
-from benchmarks.baselines.plain_tf import untuned
+from benchmarks.baselines.tuner import untuned
 
 WIDTH, HEIGHT = 4000, 3000
 SHAPE = ImageShape(224, 224, 3)
@@ -152,7 +152,7 @@ def main() -> None:
         loaders = {"Keras's loader, bilinear": partial(keras_loader, data)}
         compare("ExampleGen", *sizes, partial(first_ingest, data), loaders)
         later = partial(later_ingest, data, Path(scratch, "work"))
-        compare("ExampleGen again, a tenth of them new", *sizes, later, loaders)
+        compare("ExampleGen again, nine tenths from its cache", *sizes, later, loaders)
         plain = {f"A plain export, {m}": predict(Path(scratch, m), files) for m in METHODS}
         compare("The export", *sizes, predict(Path(scratch, "ours"), files), plain)
         whole = {"Decoding alone, at full size": partial(only_decode, files, 1)}

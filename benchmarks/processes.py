@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 class Measurement(NamedTuple):
     seconds: float
     peak_gb: float
+    """Never below this process's own peak, which Linux hands down."""
     stdout: str
 
     @property
@@ -35,7 +36,7 @@ def measure(
         stdout.seek(0), stderr.seek(0)
         if os.waitstatus_to_exitcode(ending) != status:
             sys.exit(f"{command} failed:\n{stderr.read()[-3000:]}")
-        return Measurement(seconds, usage.ru_maxrss / 1e6, stdout.read())
+        return Measurement(seconds, usage.ru_maxrss * 1024 / 1e9, stdout.read())
 
 
 def run_pixelgate(data: Path, workdir: Path, *settings: str, recipe: str = "") -> Measurement:

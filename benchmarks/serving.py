@@ -106,14 +106,19 @@ def compare_commands(workdir: Workdir, server: str, folder: str, images: int) ->
     print(f"\n| {images:,} files, whole process | Batch | Seconds | Plain script | Ratio |")
     print("|---|---|---|---|---|")
     for size in BATCH_SIZES:
-        plain = measure("-m", PLAIN, "predict", served_version(workdir.serving).path, folder, size)
-        for flag, value in [("--workdir", workdir.root), ("--server", server)]:
-            options = [flag, value, "--name", workdir.name, "--batch-size", size, "--json"]
-            ours = measure("-m", "pixelgate", "predict", folder, *options)
-            if labels(ours.stdout) != labels(plain.stdout):
-                sys.exit(f"predict {flag} and the plain script disagree.")
-            times = f"{ours.seconds:.1f} | {plain.seconds:.1f} | {plain.seconds / ours.seconds:.2f}"
-            print(f"| `predict {flag}` | {size} | {times} |")
+        predict = ["pixelgate", "predict", folder, "--name", workdir.name, "--batch-size", size]
+        commands = [
+            [PLAIN, "predict", served_version(workdir.serving).path, folder, size],
+            [*predict, "--json", "--workdir", workdir.root],
+            [*predict, "--json", "--server", server],
+        ]
+        turns = [[measure("-m", *command) for command in commands] for _ in range(TURNS)]
+        if any(labels(run.stdout) != labels(turns[0][0].stdout) for run in turns[0]):
+            sys.exit("predict and the plain script disagree.")
+        plain, *ours = np.median([[run.seconds for run in turn] for turn in turns], axis=0)
+        names = "`predict --workdir`", "`predict --server`, to a running server"
+        for name, seconds in zip(names, ours, strict=True):
+            print(f"| {name} | {size} | {seconds:.1f} | {plain:.1f} | {plain / seconds:.2f} |")
 
 
 def labels(lines: str) -> dict[str, str]:

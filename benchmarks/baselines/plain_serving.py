@@ -16,13 +16,15 @@ from typing import Any
 
 import tensorflow as tf
 
+from benchmarks.baselines.tuner import untuned
+
 
 def predict(signature: Callable[..., Any], folder: str, batch_size: str) -> None:
     paths = sorted(str(path) for path in Path(folder).rglob("*.*"))
     files = tf.data.Dataset.from_tensor_slices(paths).map(
         lambda path: (path, tf.io.read_file(path))
     )
-    for names, contents in files.batch(int(batch_size)).prefetch(2):
+    for names, contents in untuned(files.batch(int(batch_size)).prefetch(2)):
         outputs = signature(image_bytes=contents)
         columns = names.numpy(), outputs["label"].numpy(), outputs["confidence"].numpy().tolist()
         for name, label, confidence in zip(*columns, strict=True):

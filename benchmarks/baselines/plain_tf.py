@@ -11,14 +11,9 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
+from benchmarks.baselines.tuner import untuned
+
 BATCH_SIZE = 256
-
-
-def untuned(dataset: tf.data.Dataset) -> tf.data.Dataset:
-    """Or the end of a pass can wait seconds for tf.data's tuner to wake. AUTOTUNE uses all cores."""
-    options = tf.data.Options()
-    options.autotune.enabled = False
-    return dataset.with_options(options)
 
 
 def main(loop: str, mnist: str, steps: int, policy: str) -> None:

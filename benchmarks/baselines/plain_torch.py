@@ -30,7 +30,7 @@ def main(mnist: str, steps: int) -> None:
         nn.ReLU(),
         nn.Dropout(0.5),
         nn.Linear(128, 10),
-    ).to(device)
+    ).to(device, memory_format=torch.channels_last)
     optimizer = torch.optim.Adam(model.parameters())
 
     for _ in "warm-up", "timed":

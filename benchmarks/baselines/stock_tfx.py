@@ -18,6 +18,8 @@ import tf_keras as keras
 from tfx import v1 as tfx
 from tfx_bsl.public import tfxio
 
+from benchmarks.baselines.tuner import untuned
+
 MODULE = "benchmarks.baselines.stock_tfx"
 BATCH_SIZE = 256
 
@@ -38,7 +40,7 @@ def run_fn(args: tfx.components.FnArgs) -> None:
     def dataset(files: list[str]) -> tf.data.Dataset:
         options = tfxio.TensorFlowDatasetOptions(BATCH_SIZE, label_key="target", num_epochs=1)
         schema = transform.transformed_metadata.schema
-        return args.data_accessor.tf_dataset_factory(files, options, schema)
+        return untuned(args.data_accessor.tf_dataset_factory(files, options, schema))
 
     model = keras.Sequential(
         [
