@@ -138,7 +138,7 @@ def test_damaged_examples_are_named_and_the_advice_mends_them(data, tmp_path):
     os.truncate(shard, 500)
     with pytest.raises(PixelgateError, match=f"{re.escape(shard)} is damaged"):
         pixelgate.run(config)
-    shutil.rmtree(workdir.root / "pipelines" / config.name / "cache")
+    shutil.rmtree(workdir.cache)
     second = Launcher(create_pipeline(config), "second")
     second.launch("ExampleGen")
     assert not second.launch("Transform").cached
