@@ -13,8 +13,8 @@ import numpy as np
 from pixelgate.components.evaluator.gate import Gate
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import Pairing
+from pixelgate.components.model.card import ClassScore, ModelScores
 from pixelgate.components.pusher.options import RetentionOptions
-from pixelgate.components.serving.model_card import ClassScore, ModelScores
 
 ACCURACY, DISAGREEMENT, SPREAD, WORSE = 0.85, 0.12, 0.003, 0.02
 WEEKS = 52

@@ -52,8 +52,8 @@ def write_small_images(root: Path, number: int, form: str) -> Path:
 def time_first_steps(data: str, workdir: str) -> None:
     """Runs in a process of its own, so that its peak memory is its own."""
     from pixelgate import Config, create_pipeline
-    from pixelgate.pipeline.launch import Launcher
-    from pixelgate.pipeline.local import prepare
+    from pixelgate.pipeline.runner.launch import Launcher
+    from pixelgate.pipeline.runner.local import prepare
 
     config = Config(data=data, workdir=Path(workdir))
     prepare(config)

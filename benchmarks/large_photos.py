@@ -18,12 +18,13 @@ from PIL import Image
 from sklearn.datasets import load_sample_images
 
 import pixelgate
-from pixelgate.components.serving.export import export_model
-from pixelgate.components.serving.model_info import ImageShape, ModelInfo
-from pixelgate.components.serving.options import ExportOptions
-from pixelgate.components.serving.session import SessionModel
-from pixelgate.pipeline.launch import Launcher
-from pixelgate.pipeline.local import prepare
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.info import ModelInfo
+from pixelgate.components.model.options import ExportOptions
+from pixelgate.components.model.session import SessionModel
+from pixelgate.components.model.signatures import export_model
+from pixelgate.pipeline.runner.launch import Launcher
+from pixelgate.pipeline.runner.local import prepare
 
 # isort: split
 import keras  # After pixelgate, so that both sides get the same TensorFlow settings.

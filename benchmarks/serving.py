@@ -23,10 +23,10 @@ import numpy as np
 import urllib3
 
 from benchmarks.processes import measure
-from pixelgate.components.serving.image_files import find_images
+from pixelgate.components.images.files import find_images
+from pixelgate.components.registry.versions import served_version
 from pixelgate.components.serving.remote.messages import predict_request
-from pixelgate.components.serving.versions import served_version
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.workdir.layout import Workdir
 
 PLAIN = "benchmarks.baselines.plain_serving"
 BATCH_SIZES = (1, 64)

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.pipeline.config import Config
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.config.schema import Config
+from pixelgate.pipeline.workdir.layout import Workdir
 
 if TYPE_CHECKING:
     from tfx.orchestration.pipeline import Pipeline

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 import pixelgate
-from pixelgate.components.trainer.batches import Batches
+from pixelgate.components.learning.data.batches import Batches
+from pixelgate.components.learning.learner import Learner
 from pixelgate.components.trainer.job import Job, TrainerSettings
-from pixelgate.components.trainer.learner import Learner
 from pixelgate.components.trainer.training import Training
-from pixelgate.pipeline.launch import Launcher
+from pixelgate.pipeline.runner.launch import Launcher
 
 import tensorflow as tf  # isort: skip
 

@@ -1,1 +1,1 @@
-"""What every step builds on: errors, options, progress, the Examples format, TFX glue."""
+"""What every layer builds on: errors, options, progress, wording and files."""

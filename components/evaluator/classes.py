@@ -11,7 +11,7 @@ from pixelgate.components.evaluator.evaluation import Check
 from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import current_names
-from pixelgate.components.serving.model_card import ClassScore, ModelCard, ModelScores
+from pixelgate.components.model.card import ClassScore, ModelCard, ModelScores
 
 _NAME = "Every class is still there"
 

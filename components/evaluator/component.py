@@ -6,14 +6,14 @@ from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
 from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
+from pixelgate.components.artifacts.step import StepExecutor, UncachedDriver
 from pixelgate.components.common.progress import StepReport
-from pixelgate.components.common.step import StepExecutor, UncachedDriver
 from pixelgate.components.common.wording import count
-from pixelgate.components.evaluator.evaluate import evaluate
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.report import write_report, write_thumbnails
 from pixelgate.components.evaluator.scoring import Scorer
-from pixelgate.components.serving.model_info import saved_model_dir
+from pixelgate.components.evaluator.verdict import evaluate
+from pixelgate.components.model.info import saved_model_dir
 
 
 class Spec(ComponentSpec):

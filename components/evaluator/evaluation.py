@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from pixelgate.components.serving.model_card import ModelScores
-from pixelgate.components.serving.model_info import HistoryRow
+from pixelgate.components.model.card import ModelScores
+from pixelgate.components.model.info import HistoryRow
 
 EVALUATION_FILE = "evaluation.json"
 REPORT_FILE = "report.html"

@@ -12,7 +12,7 @@ from pixelgate.components.evaluator.evaluation import Check, Comparison
 from pixelgate.components.evaluator.metrics import interval
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import Pairing
-from pixelgate.components.serving.model_card import ModelScores
+from pixelgate.components.model.card import ModelScores
 
 _SIGNIFICANCE = 0.05
 # As wide as it can be while 10,000 images still expose 99% of models that are 2 points worse.

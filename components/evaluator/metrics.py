@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from pixelgate.components.evaluator.evaluation import Confusion, ReliabilityBin
-from pixelgate.components.serving.model_card import ClassScore, ModelScores
+from pixelgate.components.model.card import ClassScore, ModelScores
 
 _RELIABILITY_BINS = 15
 

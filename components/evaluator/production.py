@@ -12,9 +12,9 @@ from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import Pairing, pair
 from pixelgate.components.evaluator.scoring import Scorer
-from pixelgate.components.serving.model_card import ModelCard, ModelScores
-from pixelgate.components.serving.model_info import ModelInfo
-from pixelgate.components.serving.versions import (
+from pixelgate.components.model.card import ModelCard, ModelScores
+from pixelgate.components.model.info import ModelInfo
+from pixelgate.components.registry.versions import (
     Version,
     origins,
     served_version,

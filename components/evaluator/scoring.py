@@ -10,19 +10,20 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from pixelgate.components.common import examples
+from pixelgate.components.artifacts import examples
+from pixelgate.components.artifacts.examples import ENCODED, ID, LABEL, NAME, PIXELS, DataSummary
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.examples import ENCODED, ID, LABEL, NAME, PIXELS, DataSummary
 from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import advance
 from pixelgate.components.common.splits import TEST
 from pixelgate.components.evaluator.metrics import Answers
-from pixelgate.components.serving.formats import UnreadableImageError
-from pixelgate.components.serving.isolate import answer_each
-from pixelgate.components.serving.model_info import TRAINED_ON_FILE, ImageShape, ModelInfo
-from pixelgate.components.serving.session import SessionModel
-from pixelgate.components.serving.versions import file_digests, graph_digest
-from pixelgate.components.serving.warmup import warmup_files
+from pixelgate.components.images.bad_images import answer_each
+from pixelgate.components.images.formats import UnreadableImageError
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.info import TRAINED_ON_FILE, ModelInfo
+from pixelgate.components.model.session import SessionModel
+from pixelgate.components.model.warmup import warmup_files
+from pixelgate.components.registry.versions import file_digests, graph_digest
 
 _BATCH_PIXELS = 1 << 18
 

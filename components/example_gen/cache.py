@@ -18,7 +18,7 @@ import numpy as np
 import tensorflow as tf
 
 from pixelgate.components.common.digests import digest
-from pixelgate.components.serving.model_info import ImageShape
+from pixelgate.components.images.shape import ImageShape
 
 ENTRY = np.dtype([("file", "V16"), ("id", "<i8"), ("checksum", "<u4")])
 """A row of a pack's index. The pack's other file holds each row's pixels."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.examples import DataSummary
 from pixelgate.components.common.splits import SPLITS, TEST, TRAIN
 from pixelgate.components.example_gen.findings import TEST_IN_TRAIN
 from pixelgate.components.example_gen.options import ImageOptions

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from pixelgate.components.common.examples import (
+from pixelgate.components.artifacts.examples import (
     ENCODED,
     ID,
     LABEL,
@@ -23,9 +23,9 @@ from pixelgate.components.common.splits import SPLITS, TEST
 from pixelgate.components.example_gen.cache import DecodeCache, file_key
 from pixelgate.components.example_gen.decoding import DecodedChunk
 from pixelgate.components.example_gen.sources.item import Place, read_places
-from pixelgate.components.serving.formats import UnreadableImageError
-from pixelgate.components.serving.model_info import ImageShape
-from pixelgate.components.serving.transcode import transcode
+from pixelgate.components.images.formats import UnreadableImageError
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.transcode import transcode
 
 _CHUNK_BYTES = 16 << 20
 _CHUNK_IMAGES = 4096

@@ -8,10 +8,10 @@ from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
 from tfx.types import Artifact, Channel, ComponentSpec, artifact_utils, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from pixelgate.components.common.examples import DataSummary
+from pixelgate.components.artifacts.examples import DataSummary
+from pixelgate.components.artifacts.step import StepDriver, StepExecutor
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.splits import SPLITS, TRAIN
-from pixelgate.components.common.step import StepDriver, StepExecutor
 from pixelgate.components.common.wording import count
 from pixelgate.components.example_gen.chunks import Chunk
 from pixelgate.components.example_gen.fingerprint import disown_if_changed, fingerprint

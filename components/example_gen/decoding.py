@@ -11,11 +11,11 @@ from pixelgate.components.common.threads import map_ahead
 from pixelgate.components.example_gen.cache import ENTRY, DecodeCache, checksum, file_key
 from pixelgate.components.example_gen.sources.item import Place, read_places
 from pixelgate.components.example_gen.splits import hash_id
-from pixelgate.components.serving.decode import Decoder, to_rgb
-from pixelgate.components.serving.formats import GRAPH_MEGAPIXELS, UnreadableImageError, is_lossy
-from pixelgate.components.serving.isolate import answer_each, unreadable
-from pixelgate.components.serving.model_info import ImageShape
-from pixelgate.components.serving.transcode import (
+from pixelgate.components.images.bad_images import answer_each, unreadable
+from pixelgate.components.images.decoder import Decoder, to_rgb
+from pixelgate.components.images.formats import GRAPH_MEGAPIXELS, UnreadableImageError, is_lossy
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.transcode import (
     open_image,
     pixels_to_decode,
     suits_graph,

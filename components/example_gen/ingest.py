@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+from pixelgate.components.artifacts.examples import DataSummary, SkippedImage
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.examples import DataSummary, SkippedImage
 from pixelgate.components.common.splits import SPLITS
 from pixelgate.components.example_gen import checks
 from pixelgate.components.example_gen.cache import DecodeCache

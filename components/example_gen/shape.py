@@ -9,8 +9,8 @@ from PIL import Image, ImageChops, ImageOps
 
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.item import Place, read_places
-from pixelgate.components.serving.model_info import ImageShape
-from pixelgate.components.serving.transcode import UnreadableImageError, open_image
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.transcode import UnreadableImageError, open_image
 
 _SAMPLE = 200
 _SMALLEST_SIDE = 4

@@ -9,16 +9,16 @@ from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
 from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
+from pixelgate.components.artifacts.step import StepExecutor, UncachedDriver
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import StepReport
-from pixelgate.components.common.step import StepExecutor, UncachedDriver
-from pixelgate.components.pusher.publish import publish, serving_lock
-from pixelgate.components.serving.blessing import Blessing
-from pixelgate.components.serving.model_card import ModelCard
-from pixelgate.components.serving.model_info import ModelInfo, saved_model_dir
-from pixelgate.components.serving.session import SessionModel
-from pixelgate.components.serving.versions import file_names, served_version, withdrawn_models
-from pixelgate.components.serving.warmup import replay_warmup, write_warmup
+from pixelgate.components.model.card import ModelCard
+from pixelgate.components.model.info import ModelInfo, saved_model_dir
+from pixelgate.components.model.session import SessionModel
+from pixelgate.components.model.warmup import replay_warmup, write_warmup
+from pixelgate.components.registry.blessing import Blessing
+from pixelgate.components.registry.publish import publish, serving_lock
+from pixelgate.components.registry.versions import file_names, served_version, withdrawn_models
 
 
 class Spec(ComponentSpec):

@@ -1,1 +1,1 @@
-"""What the steps and their clients share about a served model."""
+"""Asking a published model: the client, and a stand-in for TensorFlow Serving."""

@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.progress import log
 from pixelgate.components.common.threads import map_ahead
-from pixelgate.components.serving.formats import UnreadableImageError
-from pixelgate.components.serving.image_files import Read, read_file, read_images
-from pixelgate.components.serving.isolate import answer_each
+from pixelgate.components.images.bad_images import answer_each
+from pixelgate.components.images.files import Read, read_file, read_images
+from pixelgate.components.images.formats import UnreadableImageError
+from pixelgate.components.images.transcode import transcode
+from pixelgate.components.registry.versions import list_versions
 from pixelgate.components.serving.options import BATCH_SIZE, TIMEOUT_SECONDS
-from pixelgate.components.serving.transcode import transcode
-from pixelgate.components.serving.versions import list_versions
 
 _BATCH_BYTES = 16_000_000
 _BATCHES_AT_ONCE = 3
@@ -55,7 +55,7 @@ class Client:
     @classmethod
     def load(cls, folder: str | Path) -> "Client":
         """Loads a version's folder or, of a folder of versions, the highest that works."""
-        from pixelgate.components.serving.session import SessionModel
+        from pixelgate.components.model.session import SessionModel
 
         folder = Path(folder).expanduser()
         oldest, *newer = [version.path for version in list_versions(folder)] or [folder]

@@ -8,18 +8,19 @@ from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_ar
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from tfx.utils.import_utils import import_class_by_path
 
+from pixelgate.components.artifacts.step import StepDriver, StepExecutor
 from pixelgate.components.common.progress import StepReport
-from pixelgate.components.common.step import StepDriver, StepExecutor
-from pixelgate.components.serving.model_info import saved_model_dir
-from pixelgate.components.serving.options import ExportOptions
-from pixelgate.components.trainer.cluster import in_cluster, is_chief
+from pixelgate.components.learning.distribute.cluster import in_cluster, is_chief
+from pixelgate.components.learning.options import TrackingOptions, TrainOptions
+from pixelgate.components.learning.tracking.mlflow_run import refuse_password
+from pixelgate.components.learning.user_files import user_files_digest
+from pixelgate.components.model.info import saved_model_dir
+from pixelgate.components.model.options import ExportOptions
+from pixelgate.components.networks.options import ModelOptions
 from pixelgate.components.trainer.job import Job, JobResult, TrainerSettings
-from pixelgate.components.trainer.mlflow_run import refuse_password
-from pixelgate.components.trainer.options import ModelOptions, TrackingOptions, TrainOptions
 from pixelgate.components.trainer.training import Training
-from pixelgate.components.trainer.user_files import user_files_digest
 
-LOCAL_WORKERS = "pixelgate.components.trainer.workers.run_workers"
+LOCAL_WORKERS = "pixelgate.components.trainer.local_cluster.run_workers"
 
 
 class Spec(ComponentSpec):

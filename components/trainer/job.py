@@ -5,8 +5,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from pixelgate.components.common.progress import StepReport
-from pixelgate.components.serving.options import ExportOptions
-from pixelgate.components.trainer.options import ModelOptions, TrackingOptions, TrainOptions
+from pixelgate.components.learning.options import TrackingOptions, TrainOptions
+from pixelgate.components.model.options import ExportOptions
+from pixelgate.components.networks.options import ModelOptions
 
 
 class TrainerSettings(BaseModel):

@@ -5,30 +5,30 @@ from pathlib import Path
 
 import numpy as np
 
+from pixelgate.components.artifacts.examples import DataSummary
+from pixelgate.components.artifacts.preprocessing import Preprocessing
+from pixelgate.components.artifacts.split_images import Images
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.examples import DataSummary
-from pixelgate.components.common.preprocessing import Preprocessing
 from pixelgate.components.common.progress import StepReport, log
 from pixelgate.components.common.splits import TRAIN, VALIDATION
 from pixelgate.components.common.wording import count
-from pixelgate.components.serving.export import export_model
-from pixelgate.components.serving.model_info import ModelInfo
-from pixelgate.components.trainer.calibration import fit_temperature
-from pixelgate.components.trainer.checkpoints import Checkpoint, CheckpointFolder
-from pixelgate.components.trainer.description import describe
-from pixelgate.components.trainer.devices import Devices
-from pixelgate.components.trainer.images import Images
+from pixelgate.components.learning.calibration import fit_temperature
+from pixelgate.components.learning.checkpoints import Checkpoint, CheckpointFolder
+from pixelgate.components.learning.description import describe
+from pixelgate.components.learning.distribute.devices import Devices
+from pixelgate.components.learning.learner import Learner
+from pixelgate.components.learning.loop import Loop
+from pixelgate.components.learning.origin import trace_origin
+from pixelgate.components.learning.plan import make_plan
+from pixelgate.components.learning.start import fits, inherit, load_ancestor
+from pixelgate.components.learning.tracking.tracker import Tracker
+from pixelgate.components.learning.user_files import user_files_digest
+from pixelgate.components.model.info import ModelInfo
+from pixelgate.components.model.signatures import export_model
+from pixelgate.components.networks.catalog import suitable_networks
+from pixelgate.components.networks.network import Network
 from pixelgate.components.trainer.job import Job, JobResult
-from pixelgate.components.trainer.learner import Learner
-from pixelgate.components.trainer.loop import Loop
-from pixelgate.components.trainer.models import suitable_networks
-from pixelgate.components.trainer.models.network import Network
-from pixelgate.components.trainer.origin import trace_origin
-from pixelgate.components.trainer.plan import make_plan
-from pixelgate.components.trainer.start import fits, inherit, load_ancestor
-from pixelgate.components.trainer.tracking import Tracker
-from pixelgate.components.trainer.user_files import user_files_digest
 
 _LAST_CHANGE_OF_MEANING = "0.1.0"
 """The last release that changed what a network's weights mean, or what the export makes of them.
@@ -76,7 +76,10 @@ class Training:
         resumed_from_step = checkpoint.position.step
 
         run_name = f"{self.settings.tracking.run_name or self.network.name}-{self.key[:8]}"
-        with Tracker(self.job, run_name, enabled=devices.is_chief) as tracker:
+        curves_dir = (self.settings.tensorboard_dir or self.job.run_dir) / run_name
+        with Tracker(
+            self.settings.tracking, curves_dir, self.job.name, devices.is_chief
+        ) as tracker:
             tracker.start(learner, self.resolved, parameters, checkpoint.position)
             Loop(
                 plan=plan,

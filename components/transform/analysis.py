@@ -12,17 +12,17 @@ import tensorflow_transform.beam as tft_beam
 from tensorflow_metadata.proto.v0.schema_pb2 import TensorRepresentation
 from tfx_bsl.tfxio.tensor_adapter import TensorAdapterConfig
 
-from pixelgate.components.common.examples import (
+from pixelgate.components.artifacts.examples import (
     LABEL,
     PIXELS,
     DataSummary,
     read_batches,
     split_files,
 )
-from pixelgate.components.common.preprocessing import VOCABULARY
+from pixelgate.components.artifacts.preprocessing import VOCABULARY
 from pixelgate.components.common.splits import TRAIN
 from pixelgate.components.common.wildcards import without_wildcards
-from pixelgate.components.serving.model_info import ImageShape
+from pixelgate.components.images.shape import ImageShape
 
 _ARROW_SCHEMA = pa.schema(
     {PIXELS: pa.large_list(pa.float32()), LABEL: pa.large_list(pa.large_binary())}

@@ -5,10 +5,10 @@ from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
 from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter
 
-from pixelgate.components.common.examples import DataSummary
+from pixelgate.components.artifacts.examples import DataSummary
+from pixelgate.components.artifacts.step import StepDriver, StepExecutor
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.splits import TRAIN
-from pixelgate.components.common.step import StepDriver, StepExecutor
 from pixelgate.components.common.wording import count
 from pixelgate.components.transform.analysis import analyze
 

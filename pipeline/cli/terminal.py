@@ -17,7 +17,7 @@ from rich.text import Text
 from pixelgate.components.common.progress import Progress
 
 if TYPE_CHECKING:
-    from pixelgate.pipeline.launch import FinishedStep
+    from pixelgate.pipeline.runner.launch import FinishedStep
 
 _NAME_WIDTH = 10
 _INDENT = _NAME_WIDTH + 3

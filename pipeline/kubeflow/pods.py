@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from pixelgate.pipeline.config import Config
+from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.kubeflow.mysql import credential_secrets
 from pixelgate.pipeline.kubeflow.options import Resources, TrainerResources
 from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings

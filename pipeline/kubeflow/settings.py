@@ -14,9 +14,9 @@ from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.progress import log
 from pixelgate.components.example_gen.sources import locate
-from pixelgate.components.trainer.options import SERVED
-from pixelgate.pipeline.config import Config
-from pixelgate.pipeline.config_file import load_options
+from pixelgate.components.learning.options import SERVED
+from pixelgate.pipeline.config.loading import load_options
+from pixelgate.pipeline.config.schema import Config
 
 MOUNT = Path("/mnt/pixelgate")
 

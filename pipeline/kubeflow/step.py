@@ -13,19 +13,19 @@ from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.files import replacing
 from pixelgate.components.example_gen.sources import locate
-from pixelgate.components.trainer.options import ModelOptions
-from pixelgate.pipeline.claims import claim
+from pixelgate.components.networks.options import ModelOptions
 from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.dag import create_pipeline
-from pixelgate.pipeline.finish import finish_run, recording_failure
 from pixelgate.pipeline.kubeflow import mysql
 from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings
-from pixelgate.pipeline.local import prepare
-from pixelgate.pipeline.result import RunResult
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.runner.finish import finish_run, recording_failure
+from pixelgate.pipeline.runner.local import prepare
+from pixelgate.pipeline.runner.result import RunResult
+from pixelgate.pipeline.workdir.claims import claim
+from pixelgate.pipeline.workdir.layout import Workdir
 
 if TYPE_CHECKING:
-    from pixelgate.pipeline.launch import FinishedStep
+    from pixelgate.pipeline.runner.launch import FinishedStep
 
 
 @contextmanager
@@ -36,7 +36,7 @@ def pod(run_id: str, data: str, workdir: str, settings: str) -> Iterator["Run"]:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
         with Session(verbose=True) as session:
-            session.load("pixelgate.pipeline.launch")
+            session.load("pixelgate.pipeline.runner.launch")
             with open_run(run_id, data, workdir, settings) as run:
                 yield run
     except typer.Exit as stop:
@@ -65,7 +65,7 @@ def open_run(run_id: str, data: str, workdir: str, settings: str) -> Iterator["R
 
 class Run:
     def __init__(self, run_id: str, settings: Settings, workdir: Workdir) -> None:
-        from pixelgate.pipeline.launch import Launcher
+        from pixelgate.pipeline.runner.launch import Launcher
 
         self._id, self._settings, self._workdir = run_id, settings, workdir
         config, trainer_arguments = settings.config, {}

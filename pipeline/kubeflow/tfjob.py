@@ -15,7 +15,7 @@ from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.progress import log
 from pixelgate.components.trainer.job import Job
-from pixelgate.components.trainer.workers import relay, write_job
+from pixelgate.components.trainer.local_cluster import relay, write_job
 from pixelgate.pipeline.kubeflow import pods, worker
 from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings
 

@@ -9,10 +9,10 @@ import numpy as np
 from kfp.dsl import HTML, ClassificationMetrics, Markdown, Metrics
 
 from pixelgate.components.evaluator.evaluation import Evaluation
-from pixelgate.pipeline.result import RunResult
+from pixelgate.pipeline.runner.result import RunResult
 
 if TYPE_CHECKING:
-    from pixelgate.pipeline.launch import FinishedStep
+    from pixelgate.pipeline.runner.launch import FinishedStep
 
 # The matrix is stored in a database row, and drawn whole.
 _MOST_CLASSES = 40

@@ -5,8 +5,8 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from pixelgate.components.trainer import worker
-from pixelgate.components.trainer.cluster import worker_index
+from pixelgate.components.learning.distribute.cluster import worker_index
+from pixelgate.components.trainer import worker_process
 
 
 def output_file(job_file: Path, index: int) -> Path:
@@ -27,7 +27,7 @@ def main(job_file: Path) -> int:
     with crash_file(job_file, index).open("wb") as crashes:
         os.dup2(crashes.fileno(), sys.stderr.fileno())
     with output_file(job_file, index).open("a", buffering=1) as output, redirect_stdout(output):
-        status = worker.main(str(job_file))
+        status = worker_process.main(str(job_file))
     status_file(job_file, index).write_text(str(status))
     return status
 

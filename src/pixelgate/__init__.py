@@ -4,10 +4,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from pixelgate.components.common.errors import InputError, PixelgateError
-from pixelgate.pipeline.config import Config
+from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.dag import create_pipeline
-from pixelgate.pipeline.local import run
-from pixelgate.pipeline.result import RunResult
+from pixelgate.pipeline.runner.local import run
+from pixelgate.pipeline.runner.result import RunResult
 
 if TYPE_CHECKING:
     from pixelgate.components.serving.client import Client, Prediction

@@ -3,15 +3,15 @@
 import numpy as np
 import tensorflow as tf
 
-from pixelgate.components.common import examples
+from pixelgate.components.artifacts import examples
 from pixelgate.components.common.splits import TEST
-from pixelgate.components.evaluator.evaluate import evaluate
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.report import write_report, write_thumbnails
 from pixelgate.components.evaluator.scoring import Scorer
-from pixelgate.components.pusher.publish import publish, serving_lock
-from pixelgate.components.serving.model_info import TRAINED_ON_FILE
-from pixelgate.components.serving.versions import file_names, withdrawn_models
+from pixelgate.components.evaluator.verdict import evaluate
+from pixelgate.components.model.info import TRAINED_ON_FILE
+from pixelgate.components.registry.publish import publish, serving_lock
+from pixelgate.components.registry.versions import file_names, withdrawn_models
 from tests.pusher.folders import SHAPE, write_info
 
 

@@ -6,11 +6,11 @@ import shlex
 import pytest
 
 from pixelgate import Config, InputError
-from pixelgate.components.pusher.rollback import roll_back
-from pixelgate.components.serving.model_card import ModelCard
-from pixelgate.components.serving.versions import releases
-from pixelgate.pipeline.retention import clean_up
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.components.model.card import ModelCard
+from pixelgate.components.registry.rollback import roll_back
+from pixelgate.components.registry.versions import releases
+from pixelgate.pipeline.workdir.layout import Workdir
+from pixelgate.pipeline.workdir.retention import clean_up
 from tests.evaluator.bench import Bench
 
 PETS = ["cat", "dog", "fox"] * 100

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from pixelgate.components.common import examples
+from pixelgate.components.artifacts import examples
 from pixelgate.components.common.splits import SPLITS
 from pixelgate.components.example_gen.ingest import ingest
 from pixelgate.components.example_gen.options import ImageOptions

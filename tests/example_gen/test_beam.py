@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from pixelgate import create_pipeline
-from pixelgate.components.common.examples import DataSummary, read_batches, split_files
-from pixelgate.components.common.preprocessing import Preprocessing
+from pixelgate.components.artifacts.examples import DataSummary, read_batches, split_files
+from pixelgate.components.artifacts.preprocessing import Preprocessing
 from pixelgate.components.common.splits import SPLITS
 from pixelgate.components.example_gen import chunks
-from pixelgate.pipeline.launch import Launcher
-from pixelgate.pipeline.local import prepare
+from pixelgate.pipeline.runner.launch import Launcher
+from pixelgate.pipeline.runner.local import prepare
 from tests.support import quick_config, write_folders
 
 SEVERAL_PROCESSES = ("--direct_running_mode=multi_processing", "--direct_num_workers=2")

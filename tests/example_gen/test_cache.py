@@ -10,15 +10,15 @@ import pytest
 
 import pixelgate
 from pixelgate import create_pipeline
+from pixelgate.components.artifacts.examples import ENCODED, PIXELS, split_files
 from pixelgate.components.common.errors import PixelgateError
-from pixelgate.components.common.examples import ENCODED, PIXELS, split_files
 from pixelgate.components.example_gen import decoding
 from pixelgate.components.example_gen import fingerprint as fingerprints
 from pixelgate.components.example_gen.ingest import in_turn
 from pixelgate.components.example_gen.sources.item import Place
-from pixelgate.components.serving.transcode import open_image
-from pixelgate.pipeline.launch import Launcher
-from pixelgate.pipeline.local import prepare
+from pixelgate.components.images.transcode import open_image
+from pixelgate.pipeline.runner.launch import Launcher
+from pixelgate.pipeline.runner.local import prepare
 from tests.example_gen.files import PNG, write
 from tests.support import digits, encode, quick_config, write_folders
 

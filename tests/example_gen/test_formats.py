@@ -9,10 +9,10 @@ from PIL import Image, ImageOps
 
 from pixelgate.components.example_gen.decoding import DecodedChunk
 from pixelgate.components.example_gen.sources.item import Place
-from pixelgate.components.serving.decode import Decoder
-from pixelgate.components.serving.image_files import find_images
-from pixelgate.components.serving.model_info import ImageShape
-from pixelgate.components.serving.options import ExportOptions
+from pixelgate.components.images.decoder import Decoder
+from pixelgate.components.images.files import find_images
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.options import ExportOptions
 from tests.example_gen.files import colour_images, write
 from tests.support import SHARED, encode, needs_shared
 

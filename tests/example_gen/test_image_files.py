@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from pixelgate.components.serving.image_files import WORKDIR_MARKER, find_images, read_images
+from pixelgate.components.images.files import WORKDIR_MARKER, find_images, read_images
 from tests.example_gen.files import PNG, write
 from tests.support import write_folders
 
@@ -91,7 +91,5 @@ def test_a_zip_that_would_expand_without_bound_is_refused_from_its_index(tmp_pat
 
 
 def test_reading_images_loads_no_tensorflow():
-    code = (
-        "import sys, pixelgate.components.serving.image_files; print('tensorflow' in sys.modules)"
-    )
+    code = "import sys, pixelgate.components.images.files; print('tensorflow' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

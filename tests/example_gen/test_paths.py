@@ -1,5 +1,5 @@
 import pixelgate
-from pixelgate.components.serving.export import exported_weights
+from pixelgate.components.model.signatures import exported_weights
 from tests.support import quick_config, write_folders
 
 

@@ -18,7 +18,10 @@ from pixelgate.pipeline.cli import main
 _STEPS = ("example_gen", "transform", "trainer", "evaluator", "pusher")
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["pixelgate.pipeline.launch", *(f"pixelgate.components.{step}.component" for step in _STEPS)]
+    [
+        "pixelgate.pipeline.runner.launch",
+        *(f"pixelgate.components.{step}.component" for step in _STEPS),
+    ]
 )
 _HANG_SECONDS = 900
 

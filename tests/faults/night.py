@@ -6,9 +6,9 @@ import shutil
 from functools import partial
 
 from pixelgate import Client
-from pixelgate.components.serving.export import exported_weights
-from pixelgate.components.serving.versions import file_digests, list_versions
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.components.model.signatures import exported_weights
+from pixelgate.components.registry.versions import file_digests, list_versions
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.example_gen.files import write
 from tests.faults.commands import pixelgate
 from tests.faults.moments import Moment, counting

@@ -1,6 +1,6 @@
 from pixelgate.components.example_gen.decoding import DecodedChunk
 from pixelgate.components.example_gen.sources.item import Place
-from pixelgate.components.serving.model_info import ImageShape
+from pixelgate.components.images.shape import ImageShape
 from tests.example_gen.files import PNG, write
 
 

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from pixelgate import Config, PixelgateError
-from pixelgate.components.serving.archives import reading
-from pixelgate.pipeline.finish import recording_failure
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.components.images.archives import reading
+from pixelgate.pipeline.runner.finish import recording_failure
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.faults.commands import pixelgate
 from tests.faults.machine import full_disk, needs_namespaces, read_only
 from tests.faults.moments import FINISH, START, STEPS, Moment

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from pixelgate import InputError
-from pixelgate.components.common.stored import FORMAT
-from pixelgate.components.serving.image_files import WORKDIR_MARKER
-from pixelgate.components.serving.versions import RELEASE_FILE, file_digests
-from pixelgate.components.trainer.checkpoints import Checkpoint, CheckpointFolder, Position
-from pixelgate.components.trainer.start import load_ancestor
+from pixelgate.components.common.stored_formats import FORMAT
+from pixelgate.components.images.files import WORKDIR_MARKER
+from pixelgate.components.learning.checkpoints import Checkpoint, CheckpointFolder, Position
+from pixelgate.components.learning.start import load_ancestor
+from pixelgate.components.registry.versions import RELEASE_FILE, file_digests
 from tests.faults.commands import pixelgate
 from tests.kubeflow.support import Pods
 

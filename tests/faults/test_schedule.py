@@ -7,7 +7,7 @@ import pytest
 from ml_metadata import MetadataStore
 from tfx.orchestration.metadata import sqlite_metadata_connection_config
 
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.faults.night import grow, run
 
 RUNS, SETTLED = 20, 6

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from pixelgate.components.trainer.user_files import WEIGHTS_FILE
+from pixelgate.components.networks.options import WEIGHTS_FILE
 from tests.faults.machine import needs_namespaces, no_network
 from tests.faults.moments import at
 from tests.faults.night import run

@@ -7,11 +7,11 @@ import pytest
 
 import pixelgate
 from pixelgate.components.example_gen import ingest
-from pixelgate.components.pusher.rollback import roll_back
-from pixelgate.components.serving.model_info import ImageShape
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.learning.plan import make_plan
+from pixelgate.components.registry.rollback import roll_back
 from pixelgate.components.trainer import training
-from pixelgate.components.trainer.plan import make_plan
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.support import quick_config
 
 SECOND = ("model.name=mlp", "gate.margin=20%", "retention.versions=2")

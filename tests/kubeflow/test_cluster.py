@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from pixelgate import InputError, PixelgateError
-from pixelgate.components.serving.model_info import ModelInfo, saved_model_dir
+from pixelgate.components.model.info import ModelInfo, saved_model_dir
 from pixelgate.pipeline.kubeflow import tfjob
 from pixelgate.pipeline.kubeflow.manifests import manifests, write_folder
 from tests.kubeflow.support import IMAGE, STEPS, Pods, documents, settings_for

@@ -11,10 +11,10 @@ import pytest
 from ml_metadata import MetadataStore
 
 from pixelgate import PixelgateError
-from pixelgate.components.serving.model_info import ModelInfo
-from pixelgate.components.serving.versions import list_versions
+from pixelgate.components.model.info import ModelInfo
+from pixelgate.components.registry.versions import list_versions
 from pixelgate.pipeline.kubeflow import mysql
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.kubeflow.support import STEPS, Pods, settings_for
 from tests.support import write_folders
 

@@ -7,12 +7,12 @@ import pytest
 from kfp import components, dsl
 
 from pixelgate import InputError, PixelgateError
-from pixelgate.components.serving.session import SessionModel
-from pixelgate.pipeline.history import recent_runs
+from pixelgate.components.model.session import SessionModel
 from pixelgate.pipeline.kubeflow import step, tasks
 from pixelgate.pipeline.kubeflow.compiler import compile_pipeline
 from pixelgate.pipeline.kubeflow.views import most_confused, show_evaluation, show_result
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.workdir.history import recent_runs
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.kubeflow.support import STEPS, Pods, settings_for
 from tests.support import CLASSES, QUICK, digits, encode, write_folders
 

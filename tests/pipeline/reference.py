@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic_core import to_jsonable_python
 
 from pixelgate import Config
-from pixelgate.pipeline.config_file import option_fields
+from pixelgate.pipeline.config.loading import option_fields
 
 PAGE = Path(__file__).parents[2] / "docs/configuration.md"
 HEADING = "## Keys\n"

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pixelgate import Config, InputError
-from pixelgate.pipeline.config_file import RECIPES
+from pixelgate.pipeline.config.loading import RECIPES
 
 CLEAN = b"name: '007'\nmodel:\n  name: mlp\ntrain:\n  learning_rate: 0.001\n  flip: false\n"
 

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from pixelgate import Config, InputError
-from pixelgate.pipeline import claims
-from pixelgate.pipeline.finish import recording_failure
-from pixelgate.pipeline.history import RunRecord, recent_runs
-from pixelgate.pipeline.retention import clean_up
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.runner.finish import recording_failure
+from pixelgate.pipeline.workdir import claims
+from pixelgate.pipeline.workdir.history import RunRecord, recent_runs
+from pixelgate.pipeline.workdir.layout import Workdir
+from pixelgate.pipeline.workdir.retention import clean_up
 from tests.pusher.folders import models, push
 
 TIGHT = ["retention.versions=2", "retention.runs=2", "retention.artifacts=2"]

@@ -11,11 +11,11 @@ from tfx import v1 as tfx
 
 import pixelgate
 from pixelgate.components import Evaluator, ExampleGen, Pusher, Trainer, Transform
-from pixelgate.components.serving.versions import file_digests
-from pixelgate.components.trainer.options import TrainOptions
-from pixelgate.pipeline.launch import Launcher
-from pixelgate.pipeline.status import read_status
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.components.learning.options import TrainOptions
+from pixelgate.components.registry.versions import file_digests
+from pixelgate.pipeline.runner.launch import Launcher
+from pixelgate.pipeline.workdir.layout import Workdir
+from pixelgate.pipeline.workdir.status import read_status
 from tests.support import CLASSES, digits, encode, quick_config, write_folders
 
 

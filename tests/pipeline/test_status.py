@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from pixelgate.pipeline.history import RunRecord
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.workdir.history import RunRecord
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.pusher.folders import push
 from tests.support import QUICK, cli, json_lines, write_folders
 

@@ -3,10 +3,11 @@
 import tempfile
 from pathlib import Path
 
-from pixelgate.components.pusher.publish import publish, serving_lock
-from pixelgate.components.serving.model_card import ModelCard
-from pixelgate.components.serving.model_info import EXTRA_ASSETS, ImageShape, ModelInfo
-from pixelgate.components.serving.versions import file_names, releases, withdrawn_models
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.card import ModelCard
+from pixelgate.components.model.info import EXTRA_ASSETS, ModelInfo
+from pixelgate.components.registry.publish import publish, serving_lock
+from pixelgate.components.registry.versions import file_names, releases, withdrawn_models
 
 SHAPE = ImageShape(4, 4, 1)
 

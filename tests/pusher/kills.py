@@ -11,10 +11,10 @@ import sys
 from pathlib import Path
 
 from pixelgate import Config
-from pixelgate.components.pusher.rollback import roll_back
-from pixelgate.components.serving.versions import list_versions, withdrawn_models
-from pixelgate.pipeline.retention import clean_up
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.components.registry.rollback import roll_back
+from pixelgate.components.registry.versions import list_versions, withdrawn_models
+from pixelgate.pipeline.workdir.layout import Workdir
+from pixelgate.pipeline.workdir.retention import clean_up
 from tests.pusher.folders import models, push
 
 KEEP_TWO = Config.load(None, ["retention.versions=2"])

@@ -8,13 +8,13 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 from tfx.types import standard_artifacts
 
 from pixelgate import PixelgateError
+from pixelgate.components.model.card import ModelCard
+from pixelgate.components.model.info import saved_model_dir
+from pixelgate.components.model.warmup import WARMUP_FILE
 from pixelgate.components.pusher.component import Executor
-from pixelgate.components.serving.blessing import Blessing
-from pixelgate.components.serving.model_card import ModelCard
-from pixelgate.components.serving.model_info import saved_model_dir
-from pixelgate.components.serving.versions import list_versions
-from pixelgate.components.serving.warmup import WARMUP_FILE
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.components.registry.blessing import Blessing
+from pixelgate.components.registry.versions import list_versions
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.pusher.folders import models, push
 
 

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pixelgate import Config, InputError, PixelgateError
-from pixelgate.components.pusher.rollback import roll_back
-from pixelgate.components.serving.versions import list_versions, withdrawn_models
-from pixelgate.pipeline.retention import clean_up
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.components.registry.rollback import roll_back
+from pixelgate.components.registry.versions import list_versions, withdrawn_models
+from pixelgate.pipeline.workdir.layout import Workdir
+from pixelgate.pipeline.workdir.retention import clean_up
 from tests.pusher.folders import models, push
 
 

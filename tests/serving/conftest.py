@@ -1,6 +1,6 @@
 import pytest
 
-from pixelgate.components.serving.session import SessionModel
+from pixelgate.components.model.session import SessionModel
 from tests.serving.servers import FILES, serve
 
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from sklearn.datasets import load_sample_image
 
-from pixelgate.components.serving import exif
-from pixelgate.components.serving.decode import Decoder
-from pixelgate.components.serving.model_info import ImageShape
-from pixelgate.components.serving.transcode import transcode
+from pixelgate.components.images import exif
+from pixelgate.components.images.decoder import Decoder
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.transcode import transcode
 from tests.fuzzing import damaged, fuzz
 from tests.support import encode
 

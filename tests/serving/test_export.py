@@ -10,8 +10,8 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.framework import kernels
 
 import pixelgate
-from pixelgate.components.serving.export import exported_weights
-from pixelgate.components.serving.formats import UnreadableImageError
+from pixelgate.components.images.formats import UnreadableImageError
+from pixelgate.components.model.signatures import exported_weights
 from tests.support import digits, encode, quick_config
 
 

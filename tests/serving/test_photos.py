@@ -14,7 +14,7 @@ from PIL import ExifTags, Image
 import pixelgate
 from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.evaluator.scoring import Scorer
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.serving.servers import Server, b64, serve
 from tests.support import SHARED, encode, needs_shared, quick_config
 

@@ -12,9 +12,9 @@ import tensorflow as tf
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 
 import pixelgate
-from pixelgate.components.pusher.rollback import roll_back
+from pixelgate.components.model.warmup import WARMUP_FILE
+from pixelgate.components.registry.rollback import roll_back
 from pixelgate.components.serving.server.watcher import Watcher
-from pixelgate.components.serving.warmup import WARMUP_FILE
 from tests.serving.servers import FILES, b64, serve
 from tests.support import quick_config
 

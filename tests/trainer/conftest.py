@@ -4,7 +4,7 @@ import pytest
 
 import pixelgate
 from pixelgate.components.trainer.job import Job, TrainerSettings
-from pixelgate.pipeline.launch import Launcher
+from pixelgate.pipeline.runner.launch import Launcher
 from tests.support import CLASSES, quick_config, write_folders
 
 

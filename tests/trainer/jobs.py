@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
-from pixelgate.components.serving.model_info import ModelInfo
-from pixelgate.components.trainer.checkpoints import Checkpoint
+from pixelgate.components.learning.checkpoints import Checkpoint
+from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.trainer.job import JobResult
 from pixelgate.components.trainer.training import Training
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pixelgate.components.trainer.augmentation import (
+from pixelgate.components.learning.data.augmentation import (
     augment,
     can_judge_mirroring,
     mirroring_is_harmless,

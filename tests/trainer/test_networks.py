@@ -4,10 +4,10 @@ import pytest
 from keras import layers
 
 from pixelgate import Config, InputError
-from pixelgate.components.serving.model_info import ImageShape
-from pixelgate.components.serving.session import SessionModel
-from pixelgate.components.trainer.models import suitable_networks
-from pixelgate.components.trainer.options import ModelOptions
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.session import SessionModel
+from pixelgate.components.networks.catalog import suitable_networks
+from pixelgate.components.networks.options import ModelOptions
 from tests.support import CLASSES, digits, encode
 from tests.trainer.jobs import train
 

@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pixelgate.components.trainer.optimizer import LossScale, Optimizer, orthogonalized
-from pixelgate.components.trainer.options import TrainOptions
-from pixelgate.components.trainer.plan import Defaults, make_plan
+from pixelgate.components.learning.optimizer import LossScale, Optimizer, orthogonalized
+from pixelgate.components.learning.options import TrainOptions
+from pixelgate.components.learning.plan import make_plan
+from pixelgate.components.networks.defaults import Defaults
 
 
 @pytest.mark.parametrize(

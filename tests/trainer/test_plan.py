@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pixelgate.components.trainer.options import TrainOptions
-from pixelgate.components.trainer.plan import Defaults, make_plan
+from pixelgate.components.learning.options import TrainOptions
+from pixelgate.components.learning.plan import make_plan
+from pixelgate.components.networks.defaults import Defaults
 
 
 def plan(images=1000, replicas=1, **options):

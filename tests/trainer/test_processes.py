@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 import pytest
 
-from pixelgate.components.trainer.workers import run_workers
+from pixelgate.components.trainer.local_cluster import run_workers
 from tests.support import cli, command
 from tests.trainer.jobs import (
     RANDOM,

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pixelgate.components.trainer.devices import _cpu_has_bfloat16
-from pixelgate.components.trainer.models.quick_layers import Activation, BatchNormalization, Dropout
+from pixelgate.components.learning.distribute.devices import _cpu_has_bfloat16
+from pixelgate.components.networks.quick_layers import Activation, BatchNormalization, Dropout
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
-from pixelgate.components.trainer import mlflow_run
+from pixelgate.components.learning.tracking import mlflow_run
 from tests.trainer.jobs import history, result, train
 
 

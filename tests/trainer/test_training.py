@@ -6,9 +6,9 @@ import pytest
 import tensorflow as tf
 
 from pixelgate import InputError
-from pixelgate.components.serving.export import exported_weights
-from pixelgate.components.serving.model_info import TRAINED_ON_FILE, ModelInfo
-from pixelgate.components.trainer.checkpoints import Checkpoint
+from pixelgate.components.learning.checkpoints import Checkpoint
+from pixelgate.components.model.info import TRAINED_ON_FILE, ModelInfo
+from pixelgate.components.model.signatures import exported_weights
 from pixelgate.components.trainer.training import Training
 from tests.support import CLASSES
 from tests.trainer.jobs import RANDOM, checkpoint_files, history, result, train, weights

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pixelgate.components.common.preprocessing import Preprocessing
-from pixelgate.components.trainer.images import Images
+from pixelgate.components.artifacts.preprocessing import Preprocessing
+from pixelgate.components.artifacts.split_images import Images
 
 
 @pytest.mark.parametrize("scaling", ["standard", "unit", "symmetric", "raw"])

@@ -9,7 +9,7 @@ import numpy as np
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources.item import Item, Listing, Pack
-from pixelgate.components.serving.formats import MAX_MEGAPIXELS
+from pixelgate.components.images.formats import MAX_MEGAPIXELS
 
 MAX_LOADED_BYTES = 2_000_000_000
 """For the formats that can only be loaded whole: MATLAB files and pickles."""

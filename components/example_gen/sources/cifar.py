@@ -19,7 +19,7 @@ from pixelgate.components.example_gen.sources.arrays import (
     as_text,
 )
 from pixelgate.components.example_gen.sources.item import Listing
-from pixelgate.components.serving.archives import reading
+from pixelgate.components.images.archives import reading
 
 _NAME = re.compile(r"(.*/)?(data_batch_\d+|test_batch|batches\.meta)(\.bin|\.txt)?")
 _META = "batches.meta"

@@ -9,7 +9,7 @@ from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.finder import Finder
 from pixelgate.components.example_gen.sources.item import SPLIT_NAMES
 from pixelgate.components.example_gen.sources.sheets import IMPLIED_LABEL, MAX_COLUMNS, Row, Sheet
-from pixelgate.components.serving.formats import named_as_image
+from pixelgate.components.images.formats import named_as_image
 
 # Each in order of preference, and without case, spaces or punctuation.
 _IMAGE = (

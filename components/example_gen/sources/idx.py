@@ -12,7 +12,7 @@ import numpy as np
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources.arrays import Arrays, add_arrays
 from pixelgate.components.example_gen.sources.item import Listing, scratch_file, split_of_file
-from pixelgate.components.serving.archives import expansion_guard, open_decompressed, reading
+from pixelgate.components.images.archives import expansion_guard, open_decompressed, reading
 
 _NAME = re.compile(r"(.*)(images|labels)[-._]idx\d[-._]\w+(\.gz|\.xz|\.bz2)?", re.IGNORECASE)
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}

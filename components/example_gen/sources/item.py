@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from pixelgate.components.common.splits import TEST, TRAIN, VALIDATION
-from pixelgate.components.serving.formats import UnreadableImageError
-from pixelgate.components.serving.image_files import read_file
+from pixelgate.components.images.files import read_file
+from pixelgate.components.images.formats import UnreadableImageError
 
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training"], TRAIN),

@@ -23,7 +23,7 @@ from pixelgate.components.example_gen.sources.item import (
 )
 from pixelgate.components.example_gen.sources.sheets import SUFFIXES, read_sheet
 from pixelgate.components.example_gen.sources.tree import Tree
-from pixelgate.components.serving.formats import named_as_image
+from pixelgate.components.images.formats import named_as_image
 
 _IS_VALID = {"true": VALIDATION, "1": VALIDATION, "false": TRAIN, "0": TRAIN}
 _USUAL_NAME = re.compile("label|annotation|metadata|truth", re.IGNORECASE)

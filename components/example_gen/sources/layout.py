@@ -17,7 +17,7 @@ from pixelgate.components.example_gen.sources import (
 )
 from pixelgate.components.example_gen.sources.item import Listing, Source
 from pixelgate.components.example_gen.sources.tree import Archive, Folder, Tree
-from pixelgate.components.serving.archives import is_archive
+from pixelgate.components.images.archives import is_archive
 
 _FORMATS = (idx, cifar, npz, svhn, tfrecords)
 _LABELS_FOLDERS = ("labels", "label", "annotations", "meta", "metadata", "splits")

@@ -14,7 +14,7 @@ from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources import idx, layout
 from pixelgate.components.example_gen.sources.arrays import Arrays, add_arrays
 from pixelgate.components.example_gen.sources.item import Listing
-from pixelgate.components.serving.archives import is_archive
+from pixelgate.components.images.archives import is_archive
 
 MIRROR_VARIABLE = "PIXELGATE_MIRROR"
 FOLDER_VARIABLE = "PIXELGATE_DATA_DIR"

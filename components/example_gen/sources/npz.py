@@ -18,7 +18,7 @@ from pixelgate.components.example_gen.sources.item import (
     scratch_file,
     split_of_file,
 )
-from pixelgate.components.serving.archives import expansion_guard, reading
+from pixelgate.components.images.archives import expansion_guard, reading
 
 _IMAGES = {"x", "images", "image", "imgs", "data", "arr0"}
 _LABELS = {"y", "labels", "label", "targets", "target", "arr1"}

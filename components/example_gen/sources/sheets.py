@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources.item import SPLIT_NAMES
-from pixelgate.components.serving.archives import reading
-from pixelgate.components.serving.formats import MAX_FILE_BYTES, TOO_MANY_BYTES
+from pixelgate.components.images.archives import reading
+from pixelgate.components.images.formats import MAX_FILE_BYTES, TOO_MANY_BYTES
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES)

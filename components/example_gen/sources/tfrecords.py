@@ -8,8 +8,8 @@ from typing import Any
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources.arrays import as_text
 from pixelgate.components.example_gen.sources.item import Item, Listing, Pack, Place, split_of_file
-from pixelgate.components.serving.archives import expansion_guard, reading
-from pixelgate.components.serving.formats import MAX_FILE_BYTES, TOO_MANY_BYTES
+from pixelgate.components.images.archives import expansion_guard, reading
+from pixelgate.components.images.formats import MAX_FILE_BYTES, TOO_MANY_BYTES
 
 _NAME = re.compile(r"(\.(tfrecords?|tfrec|record)|-\d+-of-\d+)(\.gz)?$", re.IGNORECASE)
 _IMAGE_KEYS = ("image/encoded", "image")

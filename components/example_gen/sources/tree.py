@@ -8,14 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from pixelgate.components.example_gen.sources.item import Pack, Place, scratch_file
-from pixelgate.components.serving.archives import members
-from pixelgate.components.serving.formats import (
+from pixelgate.components.images.archives import members
+from pixelgate.components.images.files import find_files, holds_image
+from pixelgate.components.images.formats import (
     UnreadableImageError,
     is_image,
     named_as_image,
     named_as_unsupported,
 )
-from pixelgate.components.serving.image_files import find_files, holds_image
 
 IsDataFile = Callable[[str], bool]
 

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from grpc import StatusCode
 
 from pixelgate.components.common.errors import InputError, PixelgateError
-from pixelgate.components.serving.formats import UnreadableImageError
-from pixelgate.components.serving.isolate import unreadable
+from pixelgate.components.images.bad_images import unreadable
+from pixelgate.components.images.blank import blank_png
+from pixelgate.components.images.formats import UnreadableImageError
 from pixelgate.components.serving.options import DEFAULT_NAME
-from pixelgate.components.serving.probe import blank_png
 from pixelgate.components.serving.remote.transports import Answers, GrpcTransport, RestTransport
-from pixelgate.components.serving.status import RequestError
+from pixelgate.components.serving.request_errors import RequestError
 
 Transport = GrpcTransport | RestTransport
 

@@ -14,7 +14,7 @@ from pixelgate.components.serving.remote.messages import (
     PredictResponse,
     predict_request,
 )
-from pixelgate.components.serving.status import RequestError, code_of
+from pixelgate.components.serving.request_errors import RequestError, code_of
 
 Answers = list[tuple[str, float]]
 """A label and a confidence for each image."""

@@ -23,6 +23,7 @@ from tensorflow_serving.apis.get_model_status_pb2 import (
 )
 from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
 
+from pixelgate.components.serving.request_errors import RequestError
 from pixelgate.components.serving.server.servable import (
     DEFAULT_SIGNATURE,
     check_count,
@@ -31,7 +32,6 @@ from pixelgate.components.serving.server.servable import (
     with_context,
 )
 from pixelgate.components.serving.server.watcher import Watcher
-from pixelgate.components.serving.status import RequestError
 
 _LONGEST_SECONDS = 3600
 _MOST_DIMENSIONS = 32

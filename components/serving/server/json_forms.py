@@ -11,12 +11,12 @@ from tensorflow.core.example.example_pb2 import Example
 from tensorflow.core.framework.types_pb2 import DT_STRING
 from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 
+from pixelgate.components.serving.request_errors import RequestError
 from pixelgate.components.serving.server.servable import (
     DEFAULT_SIGNATURE,
     check_count,
     check_input_names,
 )
-from pixelgate.components.serving.status import RequestError
 
 Json = dict[str, Any]
 

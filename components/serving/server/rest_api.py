@@ -14,14 +14,14 @@ from tensorflow.core.example.example_pb2 import Example
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 
 from pixelgate.components.common.progress import log
-from pixelgate.components.serving.formats import UnreadableImageError
-from pixelgate.components.serving.isolate import unreadable
+from pixelgate.components.images.bad_images import unreadable
+from pixelgate.components.images.formats import UnreadableImageError
+from pixelgate.components.images.transcode import transcode
+from pixelgate.components.serving.request_errors import RequestError
 from pixelgate.components.serving.server import json_forms
 from pixelgate.components.serving.server.json_forms import Json
 from pixelgate.components.serving.server.servable import check_size, with_context
 from pixelgate.components.serving.server.watcher import Watcher
-from pixelgate.components.serving.status import RequestError
-from pixelgate.components.serving.transcode import transcode
 
 _TIMEOUT_SECONDS = 30  # Serving's default
 _CLASSES_SHOWN = 5

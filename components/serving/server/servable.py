@@ -11,10 +11,10 @@ from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 from tensorflow_serving.apis.get_model_metadata_pb2 import SignatureDefMap
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 
-from pixelgate.components.serving.session import SessionModel
-from pixelgate.components.serving.status import RequestError, TooLargeError
-from pixelgate.components.serving.versions import Version
-from pixelgate.components.serving.warmup import WARMUP_FILE, replay_warmup
+from pixelgate.components.model.session import SessionModel
+from pixelgate.components.model.warmup import WARMUP_FILE, replay_warmup
+from pixelgate.components.registry.versions import Version
+from pixelgate.components.serving.request_errors import RequestError, TooLargeError
 
 DEFAULT_SIGNATURE = "serving_default"
 

@@ -8,9 +8,9 @@ from tensorflow_serving.apis.model_pb2 import ModelSpec
 
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import log
+from pixelgate.components.registry.versions import Version, list_versions
+from pixelgate.components.serving.request_errors import RequestError
 from pixelgate.components.serving.server.servable import Servable
-from pixelgate.components.serving.status import RequestError
-from pixelgate.components.serving.versions import Version, list_versions
 
 Stamp = frozenset[tuple[Path, int, int]]
 

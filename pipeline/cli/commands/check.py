@@ -12,10 +12,10 @@ from pixelgate.components.example_gen.sources import locate, open_source
 from pixelgate.pipeline.cli.app import JsonOption, SetOption, VerboseOption, app
 from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.cli.terminal import Terminal, printable
-from pixelgate.pipeline.config import Config
+from pixelgate.pipeline.config.schema import Config
 
 if TYPE_CHECKING:
-    from pixelgate.components.common.examples import DataSummary
+    from pixelgate.components.artifacts.examples import DataSummary
 
 
 @app.command(rich_help_panel="Train")

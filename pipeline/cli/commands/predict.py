@@ -8,14 +8,14 @@ import pixelgate
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.progress import advance, log
 from pixelgate.components.common.wording import count
-from pixelgate.components.serving.archives import is_archive
-from pixelgate.components.serving.image_files import find_images
+from pixelgate.components.images.archives import is_archive
+from pixelgate.components.images.files import find_images
 from pixelgate.components.serving.options import BATCH_SIZE, TIMEOUT_SECONDS
 from pixelgate.pipeline.cli import predictions
 from pixelgate.pipeline.cli.app import NameOption, VerboseOption, WorkdirOption, app
 from pixelgate.pipeline.cli.session import Session
-from pixelgate.pipeline.config import DEFAULT_WORKDIR
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.config.schema import DEFAULT_WORKDIR
+from pixelgate.pipeline.workdir.layout import Workdir
 
 if TYPE_CHECKING:
     from pixelgate import Prediction
@@ -51,7 +51,7 @@ def predict(
             raise InputError("Choose one of --workdir and --server.")
         if server is None:
             versions = Workdir.published(workdir, name).serving
-            session.load("pixelgate.components.serving.session")
+            session.load("pixelgate.components.model.session")
             client = pixelgate.Client.load(versions)
         else:
             client = pixelgate.Client.connect(server, name, timeout=timeout)

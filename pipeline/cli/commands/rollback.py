@@ -2,11 +2,11 @@ from typing import Annotated
 
 import typer
 
-from pixelgate.components.pusher.rollback import roll_back
+from pixelgate.components.registry.rollback import roll_back
 from pixelgate.pipeline.cli.app import JsonOption, NameOption, WorkdirOption, app
 from pixelgate.pipeline.cli.session import Session
-from pixelgate.pipeline.config import DEFAULT_WORKDIR
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.config.schema import DEFAULT_WORKDIR
+from pixelgate.pipeline.workdir.layout import Workdir
 
 
 @app.command(rich_help_panel="Manage")

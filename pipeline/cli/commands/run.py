@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.trainer.cluster import is_chief
-from pixelgate.pipeline import local
+from pixelgate.components.learning.distribute.cluster import is_chief
 from pixelgate.pipeline.cli.app import ConfigArgument, JsonOption, SetOption, VerboseOption, app
 from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.cli.terminal import Terminal, duration, short
-from pixelgate.pipeline.config import DEFAULT_NAME, DEFAULT_WORKDIR, Config
-from pixelgate.pipeline.result import RunResult
+from pixelgate.pipeline.config.schema import DEFAULT_NAME, DEFAULT_WORKDIR, Config
+from pixelgate.pipeline.runner import local
+from pixelgate.pipeline.runner.result import RunResult
 
 REJECTED = 3
 
@@ -42,12 +42,12 @@ def run(
         given = {key: value for key, value in [("data", data), ("workdir", workdir)] if value}
         settings = Config.load(config, overrides or []).model_copy(update=given)
         if not is_chief():
-            session.load("pixelgate.pipeline.launch")
+            session.load("pixelgate.pipeline.runner.launch")
             local.assist(settings)
             return
         logs = local.prepare(settings).logs
         session.log_to(logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log")
-        session.load("pixelgate.pipeline.launch")
+        session.load("pixelgate.pipeline.runner.launch")
         result = local.run(settings)
 
         session.terminal.clear_activity()

@@ -9,8 +9,8 @@ import typer
 from pixelgate.components.common.progress import log
 from pixelgate.pipeline.cli.app import JsonOption, NameOption, VerboseOption, WorkdirOption, app
 from pixelgate.pipeline.cli.session import Session
-from pixelgate.pipeline.config import DEFAULT_WORKDIR
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.config.schema import DEFAULT_WORKDIR
+from pixelgate.pipeline.workdir.layout import Workdir
 
 
 @app.command(rich_help_panel="Use")

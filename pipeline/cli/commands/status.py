@@ -7,9 +7,9 @@ from rich.text import Text
 from pixelgate.pipeline.cli.app import JsonOption, NameOption, WorkdirOption, app
 from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.cli.terminal import printable, short
-from pixelgate.pipeline.config import DEFAULT_WORKDIR
-from pixelgate.pipeline.status import Status, VersionStatus, read_status
-from pixelgate.pipeline.workdir import Workdir
+from pixelgate.pipeline.config.schema import DEFAULT_WORKDIR
+from pixelgate.pipeline.workdir.layout import Workdir
+from pixelgate.pipeline.workdir.status import Status, VersionStatus, read_status
 
 _RUNS_SHOWN = 10
 _PIPE_WIDTH = 10_000  # So that `grep` finds a whole row.

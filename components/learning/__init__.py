@@ -1,0 +1,1 @@
+"""Fitting a network to images: the plan, the loop and its checkpoints."""

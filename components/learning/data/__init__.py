@@ -1,0 +1,1 @@
+"""The batches that a network learns from."""

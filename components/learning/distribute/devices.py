@@ -1,0 +1,112 @@
+"""The devices and workers that train together, behind one tf.distribute strategy."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.util._pywrap_util_port import IsMklEnabled
+
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.progress import log
+from pixelgate.components.common.wording import count
+from pixelgate.components.learning.distribute.cluster import (
+    in_cluster,
+    is_chief,
+    loopback_port,
+    worker_index,
+)
+from pixelgate.components.learning.distribute.loopback import confine_to_loopback
+from pixelgate.components.learning.options import Precision, TrainOptions
+
+_FIRST_TENSOR_CORES = (7, 0)
+
+
+def configure_tensorflow(options: TrainOptions) -> None:
+    """Applies the settings that TensorFlow takes only before its first op."""
+    gpus = tf.config.list_physical_devices("GPU")
+    if options.device == "gpu" and not gpus:
+        raise InputError(
+            "train.device is gpu, but TensorFlow finds no GPU here. "
+            "Install the `gpu` extra on a machine that has one, or set train.device=auto."
+        )
+    try:
+        if options.intra_op_threads is not None:
+            tf.config.threading.set_intra_op_parallelism_threads(options.intra_op_threads)
+        if options.inter_op_threads is not None:
+            tf.config.threading.set_inter_op_parallelism_threads(options.inter_op_threads)
+        for gpu in gpus:
+            tf.config.experimental.set_memory_growth(gpu, options.memory_growth)
+        if gpus and options.device == "cpu":
+            tf.config.set_visible_devices([], "GPU")
+    except RuntimeError as error:
+        log.warning("TensorFlow was already running, and keeps its own settings: %s", error)
+
+
+class Devices:
+    """Comes before any op: after one, TensorFlow can no longer join a cluster."""
+
+    def __init__(self, options: TrainOptions) -> None:
+        configure_tensorflow(options)
+        self._gpus = [] if options.device == "cpu" else tf.config.get_visible_devices("GPU")
+        self._kind = "GPU" if self._gpus else "CPU"
+        self.strategy = _strategy(self._kind)
+        self.replicas = self.strategy.num_replicas_in_sync
+        self.workers = self.replicas // len(self.strategy.extended.worker_devices)
+        self.worker_index, self.is_chief = worker_index(), is_chief()
+        self.xla = bool(self._gpus) if options.xla is None else options.xla
+
+    def fastest_precision(self, suits_bfloat16: bool) -> Precision:
+        if self._gpus:
+            return "float16" if all(map(_has_tensor_cores, self._gpus)) else "float32"
+        return "bfloat16" if suits_bfloat16 and _cpu_has_bfloat16() else "float32"
+
+    def __str__(self) -> str:
+        devices = "the CPU" if self._kind == "CPU" else "a GPU"
+        if self.replicas > 1:
+            devices = count(self.replicas, self._kind)
+        extras = {f"in {self.workers} workers": self.workers > 1, "with XLA": self.xla}
+        return " ".join([devices, *(text for text, applies in extras.items() if applies)])
+
+    def sum_over_workers(self, values: np.ndarray) -> np.ndarray:
+        """Every worker must call this at the same point, with the same shape."""
+        if self.workers == 1:
+            return values
+        local = len(self.strategy.extended.worker_devices)
+        shares = self.strategy.experimental_distribute_values_from_function(
+            lambda context: tf.constant(
+                np.zeros_like(values) if context.replica_id_in_sync_group % local else values
+            )
+        )
+        return self.strategy.reduce("SUM", shares, axis=None).numpy()
+
+    def from_chief(self, data: bytes) -> bytes:
+        """The chief's `data`, on every worker, so that only the chief needs the files."""
+        data = data if self.is_chief else b""
+        length = int(self.sum_over_workers(np.array([len(data)], np.int64))[0])
+        words = np.frombuffer(data.ljust(length // 8 * 8 + 8, b"\0"), np.int64)
+        return self.sum_over_workers(words).tobytes()[:length]
+
+
+@cache  # Two mirrored strategies in one process would give their collectives the same keys.
+def _strategy(kind: str) -> tf.distribute.Strategy:
+    if in_cluster():
+        log.info("Waiting for the other workers to join.")
+        strategy = tf.distribute.MultiWorkerMirroredStrategy()
+        if port := loopback_port():
+            confine_to_loopback(port)
+        return strategy
+    names = [device.name for device in tf.config.list_logical_devices(kind)]
+    if len(names) > 1:
+        return tf.distribute.MirroredStrategy(names)
+    return tf.distribute.OneDeviceStrategy(names[0])
+
+
+def _cpu_has_bfloat16() -> bool:
+    # Without both oneDNN and the instructions, bfloat16 is emulated, and far slower.
+    return IsMklEnabled() and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+
+
+def _has_tensor_cores(gpu: tf.config.PhysicalDevice) -> bool:
+    details = tf.config.experimental.get_device_details(gpu)
+    return details.get("compute_capability", (0, 0)) >= _FIRST_TENSOR_CORES

@@ -1,0 +1,1 @@
+"""The record of a training, in TensorBoard and MLflow."""

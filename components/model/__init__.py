@@ -1,0 +1,1 @@
+"""An exported model: its signatures, what it says about itself, and loading it."""

@@ -1,0 +1,57 @@
+"""What an exported model says about itself, readable without TensorFlow."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from pixelgate.components.common.stored_formats import FORMAT, refuse_newer
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.origin import Origin
+
+# TensorFlow Serving ignores what it does not know in this folder.
+EXTRA_ASSETS = "assets.extra"
+_INFO_FILE = f"{EXTRA_ASSETS}/model_info.json"
+TRAINED_ON_FILE = f"{EXTRA_ASSETS}/trained_on.npy"
+"""The ids of the images that the model and its ancestors trained on."""
+
+
+class HistoryRow(BaseModel):
+    """Training since the row before, and the validation that followed it."""
+
+    epoch: float
+    step: int
+    train_loss: float
+    train_accuracy: float
+    validation_loss: float | None
+    validation_accuracy: float | None
+    seconds: float
+
+
+class ModelInfo(BaseModel):
+    format: int = FORMAT
+    model_id: str
+    """Two models with one id were trained on the same data with the same options."""
+    classes: list[str]
+    shape: ImageShape
+    data_fingerprint: str
+    settings: dict[str, Any]
+    """The `model` and `train` options, with the automatic ones filled in."""
+    origin: Origin | None = None
+    parameters: int
+    temperature: float
+    history: list[HistoryRow]
+
+    def write(self, model_dir: Path) -> None:
+        (model_dir / _INFO_FILE).write_bytes(self.model_dump_json(indent=1).encode())
+
+    @classmethod
+    def read(cls, model_dir: Path) -> "ModelInfo":
+        document = (model_dir / _INFO_FILE).read_bytes()
+        refuse_newer(document, model_dir)
+        return cls.model_validate_json(document)
+
+
+def saved_model_dir(model_artifact_dir: str | Path) -> Path:
+    """Where a TFX Model artifact keeps its SavedModel."""
+    return Path(model_artifact_dir, "Format-Serving")

@@ -1,0 +1,74 @@
+"""Loads a SavedModel the way TensorFlow Serving does: into a graph-mode session."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from pixelgate.components.common.errors import PixelgateError
+from pixelgate.components.common.wildcards import without_wildcards
+from pixelgate.components.images.bad_images import unreadable
+from pixelgate.components.images.blank import blank_png
+
+
+class SessionModel:
+    """A Keras 3 model can load in Python and yet have no variables in Serving; here it cannot."""
+
+    def __init__(self, model_dir: Path) -> None:
+        config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
+        config.gpu_options.allow_growth = True
+        self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
+        try:
+            with self._session.graph.as_default():
+                path = without_wildcards(model_dir)
+                loaded = tf.compat.v1.saved_model.load(self._session, ["serve"], path)
+        except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
+            cause = str(error).strip().splitlines()[0]
+            raise PixelgateError(f"The model in {model_dir} does not load: {cause}") from error
+        self.signatures = loaded.signature_def
+
+    @classmethod
+    def working(cls, model_dir: Path) -> "SessionModel":
+        """Also sees it answer an image, which spares the first request the graph's optimizing."""
+        try:
+            model = cls(model_dir)
+            model.answer([blank_png()])
+        except PixelgateError:
+            raise
+        except Exception as error:  # The folder may hold anything.
+            raise PixelgateError(f"The model in {model_dir} does not classify images.") from error
+        return model
+
+    def run(
+        self, signature: str, inputs: Mapping[str, Any], timeout: float | None = None
+    ) -> dict[str, np.ndarray]:
+        """Raises DeadlineExceededError after `timeout` seconds."""
+        options = None
+        if timeout is not None:  # To TensorFlow, 0 is no limit.
+            options = tf.compat.v1.RunOptions(timeout_in_ms=max(1, round(timeout * 1000)))
+        definition = self.signatures[signature]
+        fetches = {key: tensor.name for key, tensor in definition.outputs.items()}
+        feeds = {definition.inputs[key].name: value for key, value in inputs.items()}
+        try:
+            return self._session.run(fetches, feeds, options)
+        except UnicodeDecodeError as error:  # An op's complaint quoted the input's bytes.
+            complaint = error.object[: error.start].decode()
+            raise tf.errors.InvalidArgumentError(None, None, complaint) from None
+
+    def predict(self, files: Sequence[bytes]) -> dict[str, np.ndarray]:
+        """The outputs of `serving_default`. Raises UnreadableImageError if any file is bad."""
+        try:
+            return self.run("serving_default", {"image_bytes": np.array(files, dtype=object)})
+        except tf.errors.InvalidArgumentError as error:
+            raise unreadable(error.message) from None
+
+    def answer(self, files: Sequence[bytes]) -> list[tuple[str, float]]:
+        """Each file's label and confidence."""
+        outputs = self.predict(files)
+        labels = map(bytes.decode, outputs["label"])
+        return list(zip(labels, outputs["confidence"].tolist(), strict=True))
+
+    def close(self) -> None:
+        self._session.close()

@@ -1,0 +1,93 @@
+"""Writes a trained network as a SavedModel with the three signatures."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from pixelgate.components.common.wildcards import without_wildcards
+from pixelgate.components.images.decoder import Decoder
+from pixelgate.components.images.graph_limits import in_slices
+from pixelgate.components.model.info import EXTRA_ASSETS, TRAINED_ON_FILE, ModelInfo
+from pixelgate.components.model.options import ExportOptions
+
+Outputs = dict[str, tf.Tensor]
+
+_SLICE_IMAGES = 256
+_SLICE_PIXELS = 1 << 22
+
+
+def export_model(
+    model_dir: Path,
+    *,
+    network: keras.Model,
+    preprocess: Callable[[tf.Tensor], tf.Tensor],
+    info: ModelInfo,
+    trained_on: np.ndarray,
+    options: ExportOptions,
+) -> None:
+    """`network` maps `preprocess(uint8 pixels)` to logits."""
+    decoder = Decoder(info.shape, options.max_megapixels)
+
+    # Functions of their own, so that each is traced and stored once for all signatures.
+    @tf.function(input_signature=[tf.TensorSpec([None, *info.shape], tf.uint8)], autograph=False)
+    def score(pixels: tf.Tensor) -> tf.Tensor:
+        return tf.nn.softmax(network(preprocess(pixels), training=False) / info.temperature)
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+    def score_files(files: tf.Tensor) -> tf.Tensor:
+        return score_in_slices(files, lambda part: decoder.decode(part)[0], info.shape[:2])
+
+    def score_in_slices(
+        batch: tf.Tensor, to_pixels: Callable[[tf.Tensor], tf.Tensor], size: tf.Tensor
+    ) -> tf.Tensor:
+        """A megabyte of tiny PNGs is 14,000 images, whose activations would not fit at once."""
+        filled = tf.raw_ops.Assert(
+            condition=tf.size(batch, tf.int64) > 0, data=["the batch is empty"]
+        )
+        with tf.control_dependencies([filled]):
+            images = tf.clip_by_value(_SLICE_PIXELS // tf.reduce_prod(size), 1, _SLICE_IMAGES)
+        scores = tf.TensorSpec([None, len(info.classes)])
+        return in_slices(lambda part: score(to_pixels(part)), batch, images, scores)
+
+    def answer(probabilities: tf.Tensor) -> Outputs:
+        return {
+            "label": tf.gather(info.classes, tf.argmax(probabilities, -1)),
+            "confidence": tf.reduce_max(probabilities, -1),
+            "probabilities": probabilities,
+        }
+
+    def from_files(image_bytes: tf.Tensor) -> Outputs:
+        return answer(score_files(image_bytes))
+
+    def from_pixels(pixels: tf.Tensor) -> Outputs:
+        size = tf.maximum(tf.shape(pixels)[1:3], info.shape[:2])
+        return answer(score_in_slices(pixels, decoder.from_pixels, size))
+
+    def classify(inputs: tf.Tensor) -> Outputs:
+        features = {"image/encoded": tf.io.FixedLenFeature([], tf.string)}
+        scores = score_files(*tf.io.parse_example(inputs, features).values())
+        return {"classes": tf.tile([info.classes], [tf.shape(scores)[0], 1]), "scores": scores}
+
+    archive = keras.export.ExportArchive()
+    for name, function, spec in [
+        ("serving_default", from_files, tf.TensorSpec([None], tf.string, "image_bytes")),
+        ("pixels", from_pixels, tf.TensorSpec([None] * 4, tf.uint8, "pixels")),
+        ("classify", classify, tf.TensorSpec([None], tf.string, "inputs")),
+    ]:
+        archive.add_endpoint(name, tf.autograph.experimental.do_not_convert(function), [spec])
+    # The TensorFlow variables, which the endpoints hold. Keras's wrappers would be stored again.
+    archive.add_variable_collection("network_weights", [weight.value for weight in network.weights])
+    archive.write_out(str(model_dir), verbose=False)
+
+    (model_dir / EXTRA_ASSETS).mkdir()
+    info.write(model_dir)
+    np.save(model_dir / TRAINED_ON_FILE, trained_on)
+
+
+def exported_weights(model_dir: Path) -> Sequence[np.ndarray]:
+    """The network's weights, in Keras's order."""
+    loaded = tf.saved_model.load(without_wildcards(model_dir))
+    return [weight.numpy() for weight in loaded.network_weights]

@@ -1,0 +1,1 @@
+"""The networks, a file for each. `catalog` lists them."""

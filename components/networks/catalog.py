@@ -1,0 +1,49 @@
+"""The built-in networks, and which of them suits the images."""
+
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.networks import (
+    activations,
+    cnn,
+    efficientnet,
+    fast_resnet,
+    lenet,
+    mlp,
+    mnasnet,
+    resnet,
+    small_cnn,
+)
+from pixelgate.components.networks.network import Network
+from pixelgate.components.networks.options import ModelOptions
+from pixelgate.components.networks.own import own_network
+
+NETWORKS = {
+    network.name: network
+    for network in (
+        small_cnn.NETWORK,
+        fast_resnet.SMALL,
+        fast_resnet.LARGE,
+        efficientnet.NETWORK,
+        resnet.RESNET_18,
+        resnet.RESNET_50,
+        cnn.NETWORK,
+        lenet.NETWORK,
+        activations.NETWORK,
+        mlp.NETWORK,
+        mnasnet.NETWORK,
+    )
+}
+
+_SMALLEST_RESNET_SIDE = 16
+
+
+def suitable_networks(options: ModelOptions, shape: ImageShape, classes: int) -> list[Network]:
+    """The best first. Another is used only to carry on from weights of its own."""
+    if options.file or options.function:
+        return [own_network(options, shape, classes)]
+    if options.name:
+        return [NETWORKS[options.name]]
+    if not shape.is_small:
+        return [efficientnet.NETWORK]
+    if shape.channels == 1 or min(shape[:2]) < _SMALLEST_RESNET_SIDE:
+        return [small_cnn.NETWORK]
+    return [fast_resnet.LARGE, fast_resnet.SMALL]

@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from pixelgate.components.common.options import Options
+
+NetworkName = Literal[
+    "small-cnn",
+    "fast-resnet",
+    "fast-resnet-l",
+    "efficientnetv2-b0",
+    "resnet18",
+    "resnet50",
+    "cnn",
+    "lenet",
+    "activations",
+    "mlp",
+    "mnasnet",
+]
+Scaling = Literal["standard", "unit", "symmetric", "raw"]
+
+WEIGHTS_FILE = "model.safetensors"
+
+
+class ModelOptions(Options):
+    name: NetworkName | None = None
+    """A built-in network. Automatic: `efficientnetv2-b0` for photos; for small images,
+    `small-cnn` in grey and `fast-resnet-l` in colour, or `fast-resnet` to start from its
+    weights."""
+    file: Path | None = None
+    """A `.keras` or `.h5` model of your own to train further."""
+    function: str | None = Field(None, pattern=r"^.+:\w+$")
+    """`file.py:name` or `module:name` of a function `(input_shape, classes) -> keras.Model`."""
+    scaling: Scaling | None = None
+    """What the network is fed: `standard` (zero mean and unit variance by channel), `unit`
+    (0 to 1), `symmetric` (-1 to 1) or `raw` (0 to 255). Automatic: the network's own; `unit`
+    for a model of yours, or `raw` if it rescales its input itself."""
+    width: float = Field(1, gt=0, le=16)
+    """Multiplies the channels of `small-cnn`, both `fast-resnet`s and `mnasnet`."""
+    dropout: float | None = Field(None, ge=0, lt=1)
+    """Replaces the rate of every dropout layer of a built-in network."""
+    activation: Literal["relu", "lrelu", "selu", "thru"] = "selu"
+    """Of the `activations` network. `thru` is no activation."""
+    weights: str | None = None
+    """For a pretrained network: a Hugging Face repository, or a folder, with timm's
+    `model.safetensors`. Automatic: ImageNet weights from the hub."""
+    tuned_stages: int = Field(2, ge=0)
+    """How many of a pretrained network's last stages are fine-tuned; 0 trains only the head."""
+
+    @model_validator(mode="after")
+    def _one_network(self) -> "ModelOptions":
+        if sum(choice is not None for choice in (self.name, self.file, self.function)) > 1:
+            raise ValueError("set only one of name, file and function")
+        return self

@@ -1,0 +1,1 @@
+"""The published versions of a model: listing, publishing and rolling back."""

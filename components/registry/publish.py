@@ -1,0 +1,86 @@
+"""Publishes a version so that a server sees all of it or none of it."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from datetime import datetime, timezone
+from pathlib import Path
+
+from filelock import FileLock
+
+from pixelgate.components.common.errors import PixelgateError
+from pixelgate.components.common.files import sync
+from pixelgate.components.model.info import ModelInfo
+from pixelgate.components.registry.versions import (
+    RELEASE_FILE,
+    Release,
+    Version,
+    file_digests,
+    origins,
+    served_version,
+)
+
+# Serving ignores a folder whose name is not a number.
+_STAGING = ".staging-"
+
+
+def serving_lock(serving_dir: Path) -> AbstractContextManager:
+    """Held by whoever adds or deletes a version. It dies with the process that holds it."""
+    serving_dir.mkdir(parents=True, exist_ok=True)
+    return FileLock(serving_dir / ".lock")
+
+
+def publish(
+    model_dir: Path,
+    files: Iterable[str],
+    serving_dir: Path,
+    *,
+    anchor: str,
+    withdrawn: dict[str, int],
+    restores: int | None = None,
+    prepare: Callable[[Path], None] = lambda staged: None,
+) -> Version:
+    """Copies a model's `files` in as the next version. Call it with `serving_lock` held.
+
+    `prepare` is given the copy while no server can see it, to complete and to test.
+    """
+    clear_staging(serving_dir)
+    served = served_version(serving_dir)
+    number = served.number + 1 if served else 1
+    try:
+        with tempfile.TemporaryDirectory(prefix=_STAGING, dir=serving_dir) as staging:
+            staged = Path(staging, "model")
+            for name in files:
+                (staged / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(model_dir / name, staged / name)
+            prepare(staged)
+            model_id = ModelInfo.read(staged).model_id
+            withdrawn = {key: was for key, was in withdrawn.items() if key != model_id}
+            known = origins(serving_dir)
+            release = Release(
+                model_id=model_id,
+                published=datetime.now(timezone.utc),
+                files=file_digests(staged),
+                restores=restores,
+                withdrawn=withdrawn,
+                origins={key: known[key] for key in withdrawn if key in known},
+                anchor=anchor,
+            )
+            (staged / RELEASE_FILE).write_bytes(release.model_dump_json(indent=1).encode())
+            for path in [*staged.rglob("*"), staged]:
+                sync(path)
+            published = staged.rename(serving_dir / str(number))
+    except OSError as error:
+        raise PixelgateError(
+            f"Cannot write version {number} in {serving_dir}: {error.strerror}. "
+            "What is served has not changed."
+        ) from error
+    sync(serving_dir)
+    return Version(number, published)
+
+
+def clear_staging(serving_dir: Path) -> None:
+    """Removes what a killed process left. Call it with `serving_lock` held."""
+    for folder in serving_dir.glob(f"{_STAGING}*"):
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""The configuration: its keys, and reading them as people type them."""

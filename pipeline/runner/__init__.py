@@ -1,0 +1,1 @@
+"""Running the pipeline's steps, and what a run comes to."""

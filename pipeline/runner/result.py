@@ -1,0 +1,76 @@
+"""What a run came to."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel
+
+from pixelgate.components.evaluator.evaluation import Evaluation
+from pixelgate.components.model.info import ModelInfo, saved_model_dir
+from pixelgate.components.registry.versions import served_version
+from pixelgate.pipeline.workdir.layout import Workdir
+
+if TYPE_CHECKING:
+    from pixelgate.pipeline.runner.launch import FinishedStep
+
+
+class RunResult(BaseModel):
+    outcome: Literal["pushed", "rejected", "unchanged"]
+    reason: str
+    overridden: bool
+    """Whether `gate.override` published the model."""
+    override_code: str | None
+    """The `gate.override` that would publish a rejected model."""
+    version: int | None
+    """What is served now."""
+    model_dir: Path | None
+    accuracy: float
+    """Of this run's model, on the test images that it never trained on."""
+    test_images: int
+    calibration_error: float
+    classes: list[str]
+    skipped_images: int
+    parameters: int
+    resumed_from_step: int
+    """0 unless this run carried on from a checkpoint."""
+    report: Path
+    tensorboard: Path
+    seconds: dict[str, float]
+
+
+def final_evaluation(steps: Mapping[str, "FinishedStep"]) -> Evaluation:
+    """The Pusher has the last word, since the served version can change during a run."""
+    evaluation = Evaluation.read(Path(steps["Evaluator"].outputs["evaluation"].uri))
+    said = steps["Pusher"].outputs["pushed_model"].get_string_custom_property
+    if reason := said("reason"):
+        update = {"verdict": said("outcome"), "reason": reason, "override_code": None}
+        return evaluation.model_copy(update=update)
+    return evaluation
+
+
+def collect_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> RunResult:
+    outputs = {key: artifact for step in steps.values() for key, artifact in step.outputs.items()}
+    model = ModelInfo.read(saved_model_dir(outputs["model"].uri))
+    evaluation_dir = Path(outputs["evaluation"].uri)
+    evaluation = final_evaluation(steps)
+    served = served_version(workdir.serving)
+    resumed_from_step = outputs["model_run"].get_int_custom_property("resumed_from_step")
+    return RunResult(
+        outcome=outputs["pushed_model"].get_string_custom_property("outcome"),
+        reason=evaluation.reason,
+        overridden=evaluation.verdict == "overridden",
+        override_code=evaluation.override_code,
+        version=served.number if served else None,
+        model_dir=served.path if served else None,
+        accuracy=evaluation.accuracy,
+        test_images=evaluation.test_images,
+        calibration_error=evaluation.calibration_error,
+        classes=model.classes,
+        skipped_images=evaluation.data.skipped_images,
+        parameters=model.parameters,
+        resumed_from_step=0 if steps["Trainer"].cached else resumed_from_step,
+        report=Evaluation.report(evaluation_dir),
+        tensorboard=outputs["model_run"].get_string_custom_property("tensorboard_dir"),
+        seconds={name: round(step.seconds, 2) for name, step in steps.items()},
+    )
