@@ -4,20 +4,18 @@ import importlib
 import os
 from typing import Any
 
+from pixelgate.components import evaluator, example_gen, pusher, trainer, transform
+
 # Read when TensorFlow loads. It leaves oneDNN off on older CPUs, where it is faster too.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
-_PACKAGES = {
-    "ExampleGen": "example_gen",
-    "Transform": "transform",
-    "Trainer": "trainer",
-    "Evaluator": "evaluator",
-    "Pusher": "pusher",
-}
+_PACKAGES = (example_gen, transform, trainer, evaluator, pusher)
+STEPS = tuple(package.STEP for package in _PACKAGES)
 
 
 def __getattr__(name: str) -> Any:
     """Imports a component on first use, so that reading options never loads TensorFlow."""
-    if name not in _PACKAGES:
-        raise AttributeError(name)
-    return getattr(importlib.import_module(f"{__name__}.{_PACKAGES[name]}.component"), name)
+    for package in _PACKAGES:
+        if package.STEP.name == name:
+            return getattr(importlib.import_module(f"{package.__name__}.component"), name)
+    raise AttributeError(name)

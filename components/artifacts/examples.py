@@ -11,6 +11,7 @@ import tensorflow as tf
 from pydantic import BaseModel
 
 from pixelgate.components.common.errors import PixelgateError
+from pixelgate.components.common.splits import SPLITS
 from pixelgate.components.images.shape import ImageShape
 
 ID = "image/id"  # int64 hash of the content; copies of an image share it
@@ -36,6 +37,8 @@ class DataSummary(BaseModel):
     shape: ImageShape
     counts: dict[str, dict[str, int]]
     """Images by split, then by class."""
+    test_is_given: bool = False
+    """Whether the user chose the test split."""
     layout: str = ""
     """How the source was understood, such as "class folders"."""
     skipped: list[SkippedImage] = []
@@ -93,6 +96,23 @@ def read_batches(
         if PIXELS in batch:
             batch[PIXELS] = tf.reshape(tf.io.decode_raw(batch[PIXELS], tf.uint8), [-1, *shape])
         yield {key: values.numpy() for key, values in batch.items()}
+
+
+def read_rows(
+    examples_dir: Path, keys: Sequence[str], rows: np.ndarray
+) -> Iterator[dict[str, Any]]:
+    """Like `read_batches`, for these rows of the ImageTable, in ascending order."""
+    summary = DataSummary.read(examples_dir)
+    wanted = np.zeros(sum(map(summary.size, SPLITS)), bool)
+    wanted[rows] = True
+    for split in SPLITS:
+        of_split, wanted = np.split(wanted, [summary.size(split)])
+        if not of_split.any():
+            continue
+        for batch in read_batches(split_files(examples_dir, split), keys, summary.shape):
+            of_batch, of_split = np.split(of_split, [len(batch[keys[0]])])
+            if of_batch.any():
+                yield {key: values[of_batch] for key, values in batch.items()}
 
 
 def _records(file: str, at_once: int) -> Iterator[list[bytes]]:

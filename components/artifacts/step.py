@@ -13,15 +13,27 @@ from tfx.dsl.components.base.base_executor import BaseExecutor
 from tfx.orchestration.portable import base_driver
 from tfx.orchestration.portable.data_types import ExecutionInfo
 from tfx.proto.orchestration.driver_output_pb2 import DriverOutput
-from tfx.types import Artifact
+from tfx.types import Artifact, Channel, standard_artifacts
 from tfx.types.artifact_utils import get_single_instance
+from tfx.types.component_spec import ChannelParameter
 
+from pixelgate.components.artifacts.declaration import Step
 from pixelgate.components.common.progress import StepReport
 
 Artifacts = dict[str, list[Artifact]]
 
 _STAMP = "cache_stamp"
 _REPORT = "step_report"
+
+
+def output_parameters(step: Step) -> dict[str, ChannelParameter]:
+    """The OUTPUTS of the step's ComponentSpec."""
+    types = {key: getattr(standard_artifacts, name) for key, name in step.outputs.items()}
+    return {key: ChannelParameter(kind) for key, kind in types.items()}
+
+
+def output_channels(step: Step) -> dict[str, Channel]:
+    return {key: Channel(parameter.type) for key, parameter in output_parameters(step).items()}
 
 
 class StepDriver(legacy_driver.BaseDriver, base_driver.BaseDriver):

@@ -3,12 +3,18 @@ from typing import ClassVar
 
 from tfx.dsl.components.base.base_component import BaseComponent
 from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
-from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_artifacts
+from tfx.types import Artifact, BaseChannel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from pixelgate.components.artifacts.step import StepExecutor, UncachedDriver
+from pixelgate.components.artifacts.step import (
+    StepExecutor,
+    UncachedDriver,
+    output_channels,
+    output_parameters,
+)
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.wording import count
+from pixelgate.components.evaluator import STEP
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.report import write_report, write_thumbnails
 from pixelgate.components.evaluator.scoring import Scorer
@@ -26,10 +32,7 @@ class Spec(ComponentSpec):
         "examples": ChannelParameter(standard_artifacts.Examples),
         "model": ChannelParameter(standard_artifacts.Model),
     }
-    OUTPUTS: ClassVar = {
-        "evaluation": ChannelParameter(standard_artifacts.ModelEvaluation),
-        "blessing": ChannelParameter(standard_artifacts.ModelBlessing),
-    }
+    OUTPUTS: ClassVar = output_parameters(STEP)
 
 
 class Executor(StepExecutor):
@@ -97,7 +100,6 @@ class Evaluator(BaseComponent):
                 serving_dir=str(serving_dir),
                 options=(options or GateOptions()).model_dump_json(),
                 cache_dir=cache_dir and str(cache_dir),
-                evaluation=Channel(standard_artifacts.ModelEvaluation),
-                blessing=Channel(standard_artifacts.ModelBlessing),
+                **output_channels(STEP),
             )
         )

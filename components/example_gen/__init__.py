@@ -1,1 +1,5 @@
 """Turns labelled images into decoded, split tf.Examples."""
+
+from pixelgate.components.artifacts.declaration import Step
+
+STEP = Step("ExampleGen", {"examples": "Examples"})

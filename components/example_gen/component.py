@@ -5,14 +5,20 @@ from typing import Any, ClassVar
 import apache_beam as beam
 from tfx.dsl.components.base.base_beam_component import BaseBeamComponent
 from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
-from tfx.types import Artifact, Channel, ComponentSpec, artifact_utils, standard_artifacts
-from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+from tfx.types import Artifact, ComponentSpec, artifact_utils
+from tfx.types.component_spec import ExecutionParameter
 
 from pixelgate.components.artifacts.examples import DataSummary
-from pixelgate.components.artifacts.step import StepDriver, StepExecutor
+from pixelgate.components.artifacts.step import (
+    StepDriver,
+    StepExecutor,
+    output_channels,
+    output_parameters,
+)
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.splits import SPLITS, TRAIN
 from pixelgate.components.common.wording import count
+from pixelgate.components.example_gen import STEP
 from pixelgate.components.example_gen.chunks import Chunk
 from pixelgate.components.example_gen.fingerprint import disown_if_changed, fingerprint
 from pixelgate.components.example_gen.ingest import ingest
@@ -27,7 +33,7 @@ class Spec(ComponentSpec):
         "cache_dir": ExecutionParameter(str, optional=True),
     }
     INPUTS: ClassVar[dict] = {}
-    OUTPUTS: ClassVar = {"examples": ChannelParameter(standard_artifacts.Examples)}
+    OUTPUTS: ClassVar = output_parameters(STEP)
 
 
 class Driver(StepDriver):
@@ -110,6 +116,6 @@ class ExampleGen(BaseBeamComponent):
                 data=locate(str(data)),
                 options=(options or ImageOptions()).model_dump_json(),
                 cache_dir=cache_dir and str(cache_dir),
-                examples=Channel(standard_artifacts.Examples),
+                **output_channels(STEP),
             )
         )

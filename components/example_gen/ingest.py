@@ -8,10 +8,13 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
+
 from pixelgate.components.artifacts.examples import DataSummary, SkippedImage
+from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.splits import SPLITS
+from pixelgate.components.common.splits import SPLITS, TEST, VALIDATION
 from pixelgate.components.example_gen import checks
 from pixelgate.components.example_gen.cache import DecodeCache
 from pixelgate.components.example_gen.changes import changes_since_last_run
@@ -69,6 +72,11 @@ def ingest(
     if cache_dir:
         found.summary.changes = changes_since_last_run(found.images, cache_dir)
     found.summary.write(examples_dir)
+    images = found.images
+    keys = group_keys(images.ids, images.groups)
+    columns = images.ids, images.ids, keys, images.labels, images.splits, images.names
+    order = np.argsort(list(map(SPLITS.index, images.splits)), kind="stable")
+    ImageTable(*map(np.array, columns)).take(order).write(examples_dir)
     return found
 
 
@@ -117,6 +125,8 @@ def survey(
         given_fingerprint=digest(options.size, options.channels, placed),
         shape=shape,
         counts=counts,
+        test_is_given=len({item.split for item in items}) > 1
+        and any(item.split in (TEST, VALIDATION) for item in items),
         layout=_text(listing.layout),
         skipped=[SkippedImage(name=name, reason=_text(why)) for name, why in skipped.items()],
         findings=[*map(_text, listing.findings), *findings],

@@ -6,16 +6,22 @@ from typing import ClassVar
 import numpy as np
 from tfx.dsl.components.base.base_component import BaseComponent
 from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
-from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_artifacts
+from tfx.types import Artifact, BaseChannel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 
-from pixelgate.components.artifacts.step import StepExecutor, UncachedDriver
+from pixelgate.components.artifacts.step import (
+    StepExecutor,
+    UncachedDriver,
+    output_channels,
+    output_parameters,
+)
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.model.card import ModelCard
 from pixelgate.components.model.info import ModelInfo, saved_model_dir
 from pixelgate.components.model.session import SessionModel
 from pixelgate.components.model.warmup import replay_warmup, write_warmup
+from pixelgate.components.pusher import STEP
 from pixelgate.components.registry.blessing import Blessing
 from pixelgate.components.registry.publish import publish, serving_lock
 from pixelgate.components.registry.versions import file_names, served_version, withdrawn_models
@@ -27,7 +33,7 @@ class Spec(ComponentSpec):
         "model": ChannelParameter(standard_artifacts.Model),
         "model_blessing": ChannelParameter(standard_artifacts.ModelBlessing),
     }
-    OUTPUTS: ClassVar = {"pushed_model": ChannelParameter(standard_artifacts.PushedModel)}
+    OUTPUTS: ClassVar = output_parameters(STEP)
 
 
 class Executor(StepExecutor):
@@ -102,6 +108,6 @@ class Pusher(BaseComponent):
                 model=model,
                 model_blessing=model_blessing,
                 serving_dir=str(serving_dir),
-                pushed_model=Channel(standard_artifacts.PushedModel),
+                **output_channels(STEP),
             )
         )

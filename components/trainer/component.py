@@ -4,11 +4,16 @@ from typing import Any, ClassVar
 
 from tfx.dsl.components.base.base_component import BaseComponent
 from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
-from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_artifacts
+from tfx.types import Artifact, BaseChannel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from tfx.utils.import_utils import import_class_by_path
 
-from pixelgate.components.artifacts.step import StepDriver, StepExecutor
+from pixelgate.components.artifacts.step import (
+    StepDriver,
+    StepExecutor,
+    output_channels,
+    output_parameters,
+)
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.learning.distribute.cluster import in_cluster, is_chief
 from pixelgate.components.learning.options import TrackingOptions, TrainOptions
@@ -17,6 +22,7 @@ from pixelgate.components.learning.user_files import user_files_digest
 from pixelgate.components.model.info import saved_model_dir
 from pixelgate.components.model.options import ExportOptions
 from pixelgate.components.networks.options import ModelOptions
+from pixelgate.components.trainer import STEP
 from pixelgate.components.trainer.job import Job, JobResult, TrainerSettings
 from pixelgate.components.trainer.training import Training
 
@@ -32,10 +38,7 @@ class Spec(ComponentSpec):
         "examples": ChannelParameter(standard_artifacts.Examples),
         "transform_graph": ChannelParameter(standard_artifacts.TransformGraph),
     }
-    OUTPUTS: ClassVar = {
-        "model": ChannelParameter(standard_artifacts.Model),
-        "model_run": ChannelParameter(standard_artifacts.ModelRun),
-    }
+    OUTPUTS: ClassVar = output_parameters(STEP)
 
 
 class Driver(StepDriver):
@@ -121,7 +124,6 @@ class Trainer(BaseComponent):
                 transform_graph=transform_graph,
                 settings=settings.model_dump_json(),
                 worker_launcher=worker_launcher,
-                model=Channel(standard_artifacts.Model),
-                model_run=Channel(standard_artifacts.ModelRun),
+                **output_channels(STEP),
             )
         )

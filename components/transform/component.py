@@ -2,21 +2,27 @@ from typing import ClassVar
 
 from tfx.dsl.components.base.base_beam_component import BaseBeamComponent
 from tfx.dsl.components.base.executor_spec import BeamExecutorSpec
-from tfx.types import Artifact, BaseChannel, Channel, ComponentSpec, standard_artifacts
+from tfx.types import Artifact, BaseChannel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter
 
 from pixelgate.components.artifacts.examples import DataSummary
-from pixelgate.components.artifacts.step import StepDriver, StepExecutor
+from pixelgate.components.artifacts.step import (
+    StepDriver,
+    StepExecutor,
+    output_channels,
+    output_parameters,
+)
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.splits import TRAIN
 from pixelgate.components.common.wording import count
+from pixelgate.components.transform import STEP
 from pixelgate.components.transform.analysis import analyze
 
 
 class Spec(ComponentSpec):
     PARAMETERS: ClassVar[dict] = {}
     INPUTS: ClassVar = {"examples": ChannelParameter(standard_artifacts.Examples)}
-    OUTPUTS: ClassVar = {"transform_graph": ChannelParameter(standard_artifacts.TransformGraph)}
+    OUTPUTS: ClassVar = output_parameters(STEP)
 
 
 class Executor(StepExecutor):
@@ -35,5 +41,4 @@ class Transform(BaseBeamComponent):
     DRIVER_CLASS = StepDriver
 
     def __init__(self, examples: BaseChannel) -> None:
-        graph = Channel(standard_artifacts.TransformGraph)
-        super().__init__(Spec(examples=examples, transform_graph=graph))
+        super().__init__(Spec(examples=examples, **output_channels(STEP)))

@@ -11,13 +11,15 @@ from kfp import dsl
 from ml_metadata.proto import ConnectionConfig
 from pydantic.alias_generators import to_snake
 
+from pixelgate.components.evaluator import STEP as EVALUATOR
+from pixelgate.components.pusher import STEP as PUSHER
 from pixelgate.pipeline.dag import create_pipeline
 from pixelgate.pipeline.kubeflow import tasks
 from pixelgate.pipeline.kubeflow.pods import VERDICT, kubernetes_spec, resource_spec, step_resources
 from pixelgate.pipeline.kubeflow.settings import Settings
 from pixelgate.pipeline.kubeflow.yaml_text import to_yaml
 
-_FUNCTIONS: dict[str, Callable] = {"Evaluator": tasks.evaluate, "Pusher": tasks.push}
+_FUNCTIONS: dict[str, Callable] = {EVALUATOR.name: tasks.evaluate, PUSHER.name: tasks.push}
 # Argo counts the maximum from the first attempt's start. The SDK allows an hour at most, which
 # would leave a longer training without retries.
 _BACKOFF = {"backoffDuration": "30s", "backoffFactor": 1, "backoffMaxDuration": f"{30 * 86400}s"}
@@ -65,6 +67,6 @@ def _graph(settings: Settings) -> Any:
             )
             added[node.id] = task.after(*(added[before.id] for before in node.upstream_nodes))
         if config.kubeflow.fail_on_rejection:
-            add_task(VERDICT, tasks.verdict, outcome=added["Pusher"].outputs["Output"])
+            add_task(VERDICT, tasks.verdict, outcome=added[PUSHER.name].outputs["Output"])
 
     return graph

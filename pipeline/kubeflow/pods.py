@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
+from pixelgate.components.trainer import STEP as TRAINER
 from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.kubeflow.mysql import credential_secrets
 from pixelgate.pipeline.kubeflow.options import Resources, TrainerResources
@@ -23,7 +24,7 @@ _READING_THE_OUTCOME = Resources(cpu=0.1, memory_gb=0.5)
 def step_resources(config: Config, step: str) -> Resources:
     if step == VERDICT:
         return _READING_THE_OUTCOME
-    if step == "Trainer" and config.train.workers > 1:
+    if step == TRAINER.name and config.train.workers > 1:
         return _WATCHING_WORKERS
     return getattr(config.kubeflow, to_snake(step), Resources())
 

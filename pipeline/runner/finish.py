@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import log
+from pixelgate.components.evaluator import STEP as EVALUATOR
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.registry.versions import served_version
 from pixelgate.pipeline.config.schema import Config
@@ -42,7 +43,7 @@ def finish_run(
         write_report(
             folder,
             final_evaluation(steps),
-            thumbnails_from=Path(steps["Evaluator"].outputs["evaluation"].uri),
+            thumbnails_from=Path(steps[EVALUATOR.name].outputs["evaluation"].uri),
             published_as=result.version if result.outcome == "pushed" else None,
         )
         result.report = Evaluation.report(folder)

@@ -10,6 +10,7 @@ from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources import locate, open_source
 from pixelgate.components.learning.tracking.mlflow_run import refuse_password
 from pixelgate.components.learning.user_files import user_files_digest
+from pixelgate.components.trainer import STEP as TRAINER
 from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.dag import create_pipeline, required_data
 from pixelgate.pipeline.runner.finish import finish_run, recording_failure
@@ -39,7 +40,7 @@ def assist(config: Config) -> None:
         config = config.model_copy(update={"workdir": Path(scratch)})
         prepare(config)
         launcher = _launcher(config, _new_run_id())
-        for name in launcher.steps[: launcher.steps.index("Trainer") + 1]:
+        for name in launcher.steps[: launcher.steps.index(TRAINER.name) + 1]:
             launcher.launch(name)
 
 

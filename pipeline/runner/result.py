@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
+from pixelgate.components.evaluator import STEP as EVALUATOR
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.model.info import ModelInfo, saved_model_dir
+from pixelgate.components.pusher import STEP as PUSHER
 from pixelgate.components.registry.versions import served_version
+from pixelgate.components.trainer import STEP as TRAINER
 from pixelgate.pipeline.workdir.layout import Workdir
 
 if TYPE_CHECKING:
@@ -41,8 +44,8 @@ class RunResult(BaseModel):
 
 def final_evaluation(steps: Mapping[str, "FinishedStep"]) -> Evaluation:
     """The Pusher has the last word, since the served version can change during a run."""
-    evaluation = Evaluation.read(Path(steps["Evaluator"].outputs["evaluation"].uri))
-    said = steps["Pusher"].outputs["pushed_model"].get_string_custom_property
+    evaluation = Evaluation.read(Path(steps[EVALUATOR.name].outputs["evaluation"].uri))
+    said = steps[PUSHER.name].outputs["pushed_model"].get_string_custom_property
     if reason := said("reason"):
         update = {"verdict": said("outcome"), "reason": reason, "override_code": None}
         return evaluation.model_copy(update=update)
@@ -69,7 +72,7 @@ def collect_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> Run
         classes=model.classes,
         skipped_images=evaluation.data.skipped_images,
         parameters=model.parameters,
-        resumed_from_step=0 if steps["Trainer"].cached else resumed_from_step,
+        resumed_from_step=0 if steps[TRAINER.name].cached else resumed_from_step,
         report=Evaluation.report(evaluation_dir),
         tensorboard=outputs["model_run"].get_string_custom_property("tensorboard_dir"),
         seconds={name: round(step.seconds, 2) for name, step in steps.items()},

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
+from pixelgate.components import STEPS
 from pixelgate.components.evaluator.evaluation import EVALUATION_FILE, REPORT_FILE
 from pixelgate.components.registry.publish import clear_staging, serving_lock
 from pixelgate.components.registry.versions import (
@@ -25,15 +26,6 @@ _DOOMED = ".deleting-"
 _PARTIAL = r"\..+\.[0-9a-f]{8}\.partial"
 _DIGEST = "[0-9a-f]{32}"
 _RUN_ID = "[0-9a-f-]{22,}"
-_OUTPUTS = (
-    "ExampleGen/examples",
-    "Transform/transform_graph",
-    "Trainer/model",
-    "Trainer/model_run",
-    "Evaluator/evaluation",
-    "Evaluator/blessing",
-    "Pusher/pushed_model",
-)
 
 
 def clean_up(workdir: Workdir, config: Config) -> None:
@@ -77,7 +69,7 @@ class _Retention:
 
     def artifacts(self) -> None:
         """TFX's cache passes over an output whose folder is gone, and runs the step again."""
-        for output in _OUTPUTS:
+        for output in (f"{step.name}/{key}" for step in STEPS for key in step.outputs):
             parent = self._workdir.artifacts / output
             self._delete(parent, _last_used_first(parent, r"\d+")[self._keep.artifacts :])
             # TFX's notes to itself while a step runs, and the scratch of steps that were killed.

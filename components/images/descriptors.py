@@ -1,0 +1,44 @@
+"""Describes images with no network: by their edges and their colours, place by place."""
+
+import numpy as np
+
+_LONGEST_SIDE = 48
+_DIRECTIONS = 8
+_EDGE_CELLS = 7
+_COLOUR_CELLS = 6
+
+
+def shrunk(images: np.ndarray, height: int, width: int) -> np.ndarray:
+    """Images, [N, H, W, C], as float32 [N, height, width, C]. Each cell is the mean of its area."""
+    count, old_height, old_width, channels = images.shape
+    rows = images.reshape(count, old_height, old_width * channels).astype(np.float32)
+    rows = _area_weights(old_height, height) @ rows
+    across = np.kron(_area_weights(old_width, width).T, np.eye(channels, dtype=np.float32))
+    cells = rows.reshape(count * height, old_width * channels) @ across
+    return cells.reshape(count, height, width, channels)
+
+
+def describe(images: np.ndarray) -> np.ndarray:
+    """A row of float32 features for each of the uint8 images, [N, H, W, C]."""
+    height, width = (min(side, _LONGEST_SIDE) for side in images.shape[1:3])
+    small = shrunk(images, height, width) / 255
+    down, across = np.gradient(small.mean(-1), axis=(1, 2))
+
+    angles = np.arange(_DIRECTIONS, dtype=np.float32) * 2 * np.pi / _DIRECTIONS
+    along = np.stack([across, down], -1) @ np.stack([np.cos(angles), np.sin(angles)])
+    strength = np.hypot(down, across)[..., None]
+    # An edge counts for the two directions that lie within 45 degrees of its own.
+    edges = np.maximum(along - strength * np.cos(angles[1]), 0)
+
+    parts = [
+        np.sqrt(shrunk(edges, _EDGE_CELLS, _EDGE_CELLS)),
+        shrunk(small, _COLOUR_CELLS, _COLOUR_CELLS),
+    ]
+    return np.hstack([part.reshape(len(images), -1) for part in parts])
+
+
+def _area_weights(old: int, new: int) -> np.ndarray:
+    """[new, old]: the share of each new cell that each old one covers."""
+    old_edges, new_edges = np.linspace(0, new, old + 1), np.arange(new + 1)[:, None]
+    overlaps = np.minimum(old_edges[1:], new_edges[1:]) - np.maximum(old_edges[:-1], new_edges[:-1])
+    return np.maximum(overlaps, 0).astype(np.float32)
