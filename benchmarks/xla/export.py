@@ -35,13 +35,12 @@ def training_for(config: pixelgate.Config) -> Training:
 
 
 def export(training: Training, file: Path) -> None:
-    learner = Learner(
-        training.build, training.preprocess, training.plan, training.devices, "float32"
-    )
-    images, _ = training.load_images()
-    if prepare := training.network.prepare:
-        prepare(learner.network, images, training.preprocess, training.settings.model)
-    batches = [Batches(images, training.plan).at(step) for step in range(STEPS)]
+    task = training.task
+    learner = Learner(task.build, task.preprocess, task.plan, training.devices, "float32")
+    images, _ = task.load_images(training.job.scratch)
+    if prepare := task.network.prepare:
+        prepare(learner.network, images, task.preprocess, task.model)
+    batches = [Batches(images, task.plan).at(step) for step in range(STEPS)]
     tensors = [tf.nest.map_structure(tf.constant, batch) for batch in batches]
 
     step = tf.function(learner.step, jit_compile=True, autograph=False)

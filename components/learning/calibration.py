@@ -14,8 +14,6 @@ def cross_entropy(logits: np.ndarray, labels: np.ndarray, smoothing: float = 0) 
 
 
 def fit_temperature(logits: np.ndarray, labels: np.ndarray) -> float:
-    if not len(labels):
-        return 1.0
     # Laplace's rule: a few images that are all right must not be read as certainty.
     smoothing = 1 / (len(labels) + 2)
     fit = minimize_scalar(

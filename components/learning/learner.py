@@ -44,6 +44,7 @@ class Learner:
         finally:
             keras.config.set_dtype_policy(policy)
 
+        self.parameters = sum(weight.shape.num_elements() for weight in self._weights)
         in_weights = {id(weight) for weight in self.network.weights}
         seeds = [v.value for v in self.network.non_trainable_variables if id(v) not in in_weights]
         self.training_state = [

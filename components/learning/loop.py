@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +14,7 @@ from pixelgate.components.artifacts.split_images import Images
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import advance, log
 from pixelgate.components.learning.calibration import cross_entropy
-from pixelgate.components.learning.checkpoints import Checkpoint
+from pixelgate.components.learning.checkpoints import Checkpoint, CheckpointFolder
 from pixelgate.components.learning.data.augmentation import (
     can_judge_mirroring,
     mirroring_is_harmless,
@@ -41,7 +41,7 @@ class Loop:
     training: Images
     validation: Images
     tracker: Tracker
-    save: Callable[[Checkpoint], None]
+    checkpoints: CheckpointFolder | None
     checkpoint: Checkpoint
     """Where to start. The loop keeps it current."""
     _saved_at: float = field(default_factory=time.monotonic)
@@ -167,7 +167,8 @@ class Loop:
         if not all(np.isfinite(weight).all() for weight in self.checkpoint.weights):
             raise _diverged(self.checkpoint.position.step)
         self.checkpoint.training_state = [value.numpy() for value in self.learner.training_state]
-        self.save(self.checkpoint)
+        if self.checkpoints:
+            self.checkpoints.save(self.checkpoint)
         self._saved_at = time.monotonic()
 
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from pixelgate.components.common.wording import count
 from pixelgate.components.learning.options import TrainOptions
 from pixelgate.components.networks.defaults import Defaults, OptimizerName, ScheduleName
 
@@ -40,6 +41,12 @@ class Plan:
     def epochs(self) -> float:
         return self.steps / self.steps_per_epoch
 
+    def __str__(self) -> str:
+        return (
+            f"{in_epochs(self.epochs)}, {count(self.steps, 'step')} of {self.batch_size}, "
+            f"{self.optimizer} at {self.learning_rate:.3g}"
+        )
+
     def learning_rate_at(self, step: int) -> float:
         if step < self.warmup_steps:
             return self.learning_rate * (step + 1) / self.warmup_steps
@@ -51,6 +58,10 @@ class Plan:
         if self.schedule == "linear":
             return self.learning_rate * (1 - done)
         return self.learning_rate
+
+
+def in_epochs(number: float) -> str:
+    return "1 epoch" if number == 1 else f"{number:.3g} epochs"
 
 
 def make_plan(options: TrainOptions, defaults: Defaults, images: int, replicas: int) -> Plan:

@@ -10,6 +10,7 @@ import tensorflow as tf
 from pixelgate.components.common.wildcards import without_wildcards
 from pixelgate.components.images.decoder import Decoder
 from pixelgate.components.images.graph_limits import in_slices
+from pixelgate.components.model.classifier import Classifier, make_classifier
 from pixelgate.components.model.info import EXTRA_ASSETS, TRAINED_ON_FILE, ModelInfo
 from pixelgate.components.model.options import ExportOptions
 
@@ -29,13 +30,23 @@ def export_model(
     options: ExportOptions,
 ) -> None:
     """`network` maps `preprocess(uint8 pixels)` to logits."""
+    archive = keras.export.ExportArchive()
+    _add_signatures(archive, make_classifier(network, preprocess, info), info, options)
+    # The TensorFlow variables, which the endpoints hold. Keras's wrappers would be stored again.
+    archive.add_variable_collection("network_weights", [weight.value for weight in network.weights])
+    archive.write_out(str(model_dir), verbose=False)
+
+    (model_dir / EXTRA_ASSETS).mkdir()
+    info.write(model_dir)
+    np.save(model_dir / TRAINED_ON_FILE, trained_on)
+
+
+def _add_signatures(
+    archive: keras.export.ExportArchive, score: Classifier, info: ModelInfo, options: ExportOptions
+) -> None:
     decoder = Decoder(info.shape, options.max_megapixels)
 
-    # Functions of their own, so that each is traced and stored once for all signatures.
-    @tf.function(input_signature=[tf.TensorSpec([None, *info.shape], tf.uint8)], autograph=False)
-    def score(pixels: tf.Tensor) -> tf.Tensor:
-        return tf.nn.softmax(network(preprocess(pixels), training=False) / info.temperature)
-
+    # A function of its own, so that it is traced and stored once for two signatures.
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
     def score_files(files: tf.Tensor) -> tf.Tensor:
         return score_in_slices(files, lambda part: decoder.decode(part)[0], info.shape[:2])
@@ -71,20 +82,12 @@ def export_model(
         scores = score_files(*tf.io.parse_example(inputs, features).values())
         return {"classes": tf.tile([info.classes], [tf.shape(scores)[0], 1]), "scores": scores}
 
-    archive = keras.export.ExportArchive()
     for name, function, spec in [
         ("serving_default", from_files, tf.TensorSpec([None], tf.string, "image_bytes")),
         ("pixels", from_pixels, tf.TensorSpec([None] * 4, tf.uint8, "pixels")),
         ("classify", classify, tf.TensorSpec([None], tf.string, "inputs")),
     ]:
         archive.add_endpoint(name, tf.autograph.experimental.do_not_convert(function), [spec])
-    # The TensorFlow variables, which the endpoints hold. Keras's wrappers would be stored again.
-    archive.add_variable_collection("network_weights", [weight.value for weight in network.weights])
-    archive.write_out(str(model_dir), verbose=False)
-
-    (model_dir / EXTRA_ASSETS).mkdir()
-    info.write(model_dir)
-    np.save(model_dir / TRAINED_ON_FILE, trained_on)
 
 
 def exported_weights(model_dir: Path) -> Sequence[np.ndarray]:

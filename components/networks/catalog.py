@@ -36,14 +36,13 @@ NETWORKS = {
 _SMALLEST_RESNET_SIDE = 16
 
 
-def suitable_networks(options: ModelOptions, shape: ImageShape, classes: int) -> list[Network]:
-    """The best first. Another is used only to carry on from weights of its own."""
+def choose_network(options: ModelOptions, shape: ImageShape, classes: int) -> Network:
     if options.file or options.function:
-        return [own_network(options, shape, classes)]
+        return own_network(options, shape, classes)
     if options.name:
-        return [NETWORKS[options.name]]
+        return NETWORKS[options.name]
     if not shape.is_small:
-        return [efficientnet.NETWORK]
+        return efficientnet.NETWORK
     if shape.channels == 1 or min(shape[:2]) < _SMALLEST_RESNET_SIDE:
-        return [small_cnn.NETWORK]
-    return [fast_resnet.LARGE, fast_resnet.SMALL]
+        return small_cnn.NETWORK
+    return fast_resnet.LARGE

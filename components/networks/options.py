@@ -26,8 +26,7 @@ WEIGHTS_FILE = "model.safetensors"
 class ModelOptions(Options):
     name: NetworkName | None = None
     """A built-in network. Automatic: `efficientnetv2-b0` for photos; for small images,
-    `small-cnn` in grey and `fast-resnet-l` in colour, or `fast-resnet` to start from its
-    weights."""
+    `small-cnn` in grey and `fast-resnet-l` in colour."""
     file: Path | None = None
     """A `.keras` or `.h5` model of your own to train further."""
     function: str | None = Field(None, pattern=r"^.+:\w+$")

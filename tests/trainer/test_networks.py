@@ -6,7 +6,7 @@ from keras import layers
 from pixelgate import Config, InputError
 from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.model.session import SessionModel
-from pixelgate.components.networks.catalog import suitable_networks
+from pixelgate.components.networks.catalog import choose_network
 from pixelgate.components.networks.options import ModelOptions
 from tests.support import CLASSES, digits, encode
 from tests.trainer.jobs import train
@@ -15,7 +15,7 @@ MNIST = ImageShape(28, 28, 1)
 
 
 def build(options, shape=MNIST, classes=10):
-    return suitable_networks(options, shape, classes)[0].create(shape, classes, options)
+    return choose_network(options, shape, classes).create(shape, classes, options)
 
 
 def accuracy(job):
@@ -49,7 +49,7 @@ def test_a_recipe_has_the_network_of_its_script(recipe, shape, parameters):
     ],
 )
 def test_the_automatic_network_follows_from_the_shape(shape, name):
-    assert suitable_networks(ModelOptions(), ImageShape(*shape), 10)[0].name == name
+    assert choose_network(ModelOptions(), ImageShape(*shape), 10).name == name
 
 
 def test_a_network_that_needs_larger_images_says_so():

@@ -7,6 +7,9 @@ import tensorflow as tf
 
 from pixelgate import InputError
 from pixelgate.components.learning.checkpoints import Checkpoint
+from pixelgate.components.learning.distribute.devices import Devices
+from pixelgate.components.learning.fitting import fit
+from pixelgate.components.learning.task import Task
 from pixelgate.components.model.info import TRAINED_ON_FILE, ModelInfo
 from pixelgate.components.model.signatures import exported_weights
 from pixelgate.components.trainer.training import Training
@@ -85,13 +88,12 @@ def test_starting_from_a_checkpoint_needs_the_same_network(new_job):
         train(new_job(start, "model.name=mlp"))
 
 
-def test_the_automatic_network_is_the_one_that_the_starting_weights_fit(new_job, tmp_path):
-    colour = "images.size=16", "images.channels=3", "model.width=0.25", "train.max_steps=2"
-    assert Training(new_job(*colour, "train.start_from=served")).network.name == "fast-resnet-l"
-    earlier = train(new_job(*colour, "model.name=fast-resnet"))
-    shutil.copytree(earlier.model_dir, tmp_path / "serving/1")
-    for start in "served", checkpoint_files(earlier.settings.checkpoint_dir)[-1]:
-        assert Training(new_job(*colour, f"train.start_from={start}")).network.name == "fast-resnet"
+def test_a_task_is_fitted_and_scored_without_writing_anything(new_job):
+    job = new_job()
+    task = Task(job.examples_dir, job.transform_dir, job.settings.model, job.settings.train)
+    fitted = fit(task, Devices(task.train), *task.load_images(job.scratch))
+    assert fitted.scores.accuracy == fitted.history[-1].validation_accuracy > 0.9
+    assert not [path for path in job.scratch.parent.rglob("*") if path.is_file()]
 
 
 @pytest.mark.skipif(bool(tf.config.list_physical_devices("GPU")), reason="there is a GPU")

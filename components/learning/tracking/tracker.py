@@ -26,7 +26,7 @@ class Tracker(ExitStack):
     """Does nothing unless `enabled`, so that only the chief writes."""
 
     def __init__(
-        self, options: TrackingOptions, folder: Path, experiment: str, enabled: bool
+        self, options: TrackingOptions, folder: Path, experiment: str, enabled: bool = True
     ) -> None:
         super().__init__()
         self.options, self.folder = options, folder
@@ -35,9 +35,12 @@ class Tracker(ExitStack):
         self._mlflow: MlflowRun | None = None
         self._unlogged: list[np.ndarray] = []
 
-    def start(
-        self, learner: Learner, settings: dict[str, Any], parameters: int, position: Position
-    ) -> None:
+    @classmethod
+    def disabled(cls, options: TrackingOptions | None = None) -> "Tracker":
+        """A worker needs the chief's `options`, to end its blocks of steps where the chief does."""
+        return cls(options or TrackingOptions(), Path(), "", enabled=False)
+
+    def start(self, learner: Learner, settings: dict[str, Any], position: Position) -> None:
         if not self._enabled:
             return
         if position.step == 0:
@@ -45,7 +48,7 @@ class Tracker(ExitStack):
         for split in ("train", "validation"):
             self._writers[split] = tf.summary.create_file_writer(str(self.folder / split))
             self.callback(self._writers[split].close)
-        hyperparameters = {"parameters": parameters} | {
+        hyperparameters = {"parameters": learner.parameters} | {
             f"{section}.{key}": value
             for section, values in settings.items()
             for key, value in values.items()

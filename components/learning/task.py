@@ -1,0 +1,49 @@
+"""What is to be fitted: the data, a network and a plan, with the automatic settings filled in."""
+
+from pathlib import Path
+
+import keras
+
+from pixelgate.components.artifacts.examples import DataSummary
+from pixelgate.components.artifacts.preprocessing import Preprocessing
+from pixelgate.components.artifacts.split_images import Images
+from pixelgate.components.common.splits import TRAIN, VALIDATION
+from pixelgate.components.learning.description import describe
+from pixelgate.components.learning.options import TrainOptions
+from pixelgate.components.learning.plan import make_plan
+from pixelgate.components.networks.catalog import choose_network
+from pixelgate.components.networks.options import ModelOptions
+
+
+class Task:
+    """`replicas` is the number of devices that share each batch."""
+
+    def __init__(
+        self,
+        examples_dir: Path,
+        transform_dir: Path,
+        model: ModelOptions,
+        train: TrainOptions,
+        replicas: int = 1,
+    ) -> None:
+        self.examples_dir, self.model, self.train = examples_dir, model, train
+        self.data = DataSummary.read(examples_dir)
+        self.network = choose_network(model, self.data.shape, len(self.data.counts[TRAIN]))
+        self.plan = make_plan(train, self.network.defaults, self.data.size(TRAIN), replicas)
+        scaling = model.scaling or self.network.scaling
+        self.preprocess = Preprocessing(transform_dir, scaling)
+        self.classes = self.preprocess.classes
+        self.settings = describe(self.network, scaling, model, train, self.plan)
+
+    def build(self) -> keras.Model:
+        """An untrained network."""
+        return self.network.create(self.data.shape, len(self.classes), self.model)
+
+    def load_images(self, scratch: Path) -> tuple[Images, Images]:
+        """The training and validation splits. Past `train.memory_mb`, they stay in `scratch`."""
+        images = self.data.size(TRAIN) + self.data.size(VALIDATION)
+        fits_in_memory = images * self.data.shape.size <= self.train.memory_mb * 2**20
+        spill_dir = None if fits_in_memory else scratch
+        training = Images(self.examples_dir, TRAIN, self.classes, spill_dir)
+        validation = Images(self.examples_dir, VALIDATION, self.classes, spill_dir)
+        return training, validation
