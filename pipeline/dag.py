@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from pixelgate.components.common.errors import InputError
+from pixelgate.components.learning.distribute.cluster import in_cluster
 from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.workdir.layout import Workdir
 
@@ -19,7 +20,14 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
 
     workdir = Workdir(config.workdir, config.name)
 
-    example_gen = ExampleGen(required_data(config), options=config.images, cache_dir=workdir.cache)
+    example_gen = ExampleGen(
+        required_data(config),
+        options=config.images,
+        cache_dir=workdir.cache,
+        serving_dir=workdir.serving,
+        # Each machine of a cluster splits the data for itself, and only the chief has ledgers.
+        ledger_dir=None if in_cluster() else workdir.ledgers,
+    )
     examples = example_gen.outputs["examples"]
 
     transform = Transform(examples)

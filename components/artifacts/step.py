@@ -89,5 +89,9 @@ class StepExecutor(BaseExecutor):
         return beam.Pipeline(options=PipelineOptions(flags))
 
 
+def optional_path(parameter: str | None) -> Path | None:
+    return Path(parameter) if parameter else None
+
+
 def step_report(output: Artifact) -> StepReport:
     return StepReport.model_validate_json(output.get_string_custom_property(_REPORT))

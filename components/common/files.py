@@ -1,6 +1,7 @@
 """Writes that a crash or a power cut cannot leave half done."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def link_or_copy(source: str | Path, target: str | Path) -> None:
+    """For files that are never changed."""
+    try:
+        os.link(source, target)
+    except OSError:  # Another volume, or one without links.
+        shutil.copyfile(source, target)
 
 
 def sync(path: Path) -> None:

@@ -18,6 +18,7 @@ from pixelgate.components.artifacts.examples import (
     serialize,
     split_dir,
 )
+from pixelgate.components.artifacts.looks import Looks
 from pixelgate.components.common.progress import advance
 from pixelgate.components.common.splits import SPLITS, TEST
 from pixelgate.components.example_gen.cache import DecodeCache, file_key
@@ -38,6 +39,7 @@ class Outcome(NamedTuple):
     ids: list[int]
     problems: dict[int, str]
     blank: list[int]
+    looks: Looks
     reused: int
     pack: str | None
 
@@ -79,8 +81,9 @@ def decode_chunk(chunk: Chunk, cache: DecodeCache | None, keep_pixels: bool) -> 
         chunk.save("keys", decoded.keys)
         if cache and any(decoded.keys):
             pack = cache.add(decoded.cache_entries(), chunk.path("pixels"), chunk.stop)
-    blank = decoded.blank_rows()
-    chunk.save("outcome", Outcome(decoded.ids, decoded.problems, blank, decoded.reused, pack))
+    blank, looks = decoded.blank_rows(), Looks.of(decoded.pixels)
+    outcome = Outcome(decoded.ids, decoded.problems, blank, looks, decoded.reused, pack)
+    chunk.save("outcome", outcome)
     advance("Reading images", chunk.stop, chunk.total)
 
 

@@ -12,6 +12,7 @@ from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.artifacts.step import (
     StepDriver,
     StepExecutor,
+    optional_path,
     output_channels,
     output_parameters,
 )
@@ -24,6 +25,7 @@ from pixelgate.components.example_gen.fingerprint import disown_if_changed, fing
 from pixelgate.components.example_gen.ingest import ingest
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources import locate, open_source
+from pixelgate.components.registry.ledger import Ledger
 
 
 class Spec(ComponentSpec):
@@ -31,6 +33,8 @@ class Spec(ComponentSpec):
         "data": ExecutionParameter(str),
         "options": ExecutionParameter(str),
         "cache_dir": ExecutionParameter(str, optional=True),
+        "serving_dir": ExecutionParameter(str, optional=True),
+        "ledger_dir": ExecutionParameter(str, optional=True),
     }
     INPUTS: ClassVar[dict] = {}
     OUTPUTS: ClassVar = output_parameters(STEP)
@@ -41,12 +45,19 @@ class Driver(StepDriver):
         # TFX's own fingerprint would miss a file that moved to another class folder.
         options = ImageOptions.model_validate_json(parameters["options"])
         files = open_source(parameters["data"], options).files()
-        return fingerprint(files, _optional_path(parameters.get("cache_dir")))
+        return fingerprint(files, optional_path(parameters.get("cache_dir")))
 
 
 class Executor(StepExecutor):
     def run(
-        self, *, examples: Artifact, data: str, options: str, cache_dir: str = ""
+        self,
+        *,
+        examples: Artifact,
+        data: str,
+        options: str,
+        cache_dir: str = "",
+        serving_dir: str = "",
+        ledger_dir: str = "",
     ) -> StepReport:
         settings = ImageOptions.model_validate_json(options)
         source = open_source(data, settings)
@@ -56,8 +67,9 @@ class Executor(StepExecutor):
             data=data,
             examples_dir=Path(examples.uri),
             scratch=self.scratch,
-            cache_dir=_optional_path(cache_dir),
+            cache_dir=optional_path(cache_dir),
             for_each=self._on_beam,
+            ledger=Ledger.of_served(optional_path(ledger_dir), optional_path(serving_dir)),
         )
         if cache_dir:
             disown_if_changed(source.files(), Path(cache_dir))
@@ -90,14 +102,12 @@ def _report(summary: DataSummary, reused: int) -> StepReport:
     )
 
 
-def _optional_path(text: str | None) -> Path | None:
-    return Path(text) if text else None
-
-
 class ExampleGen(BaseBeamComponent):
     """Reads labelled images into Examples with train, validation and test splits.
 
     With `cache_dir`, it decodes only the files that are new, and reports what has changed.
+    With `serving_dir` and `ledger_dir`, each image stays in the split that it had when the served
+    version was published.
     """
 
     SPEC_CLASS = Spec
@@ -110,12 +120,16 @@ class ExampleGen(BaseBeamComponent):
         *,
         options: ImageOptions | None = None,
         cache_dir: Path | None = None,
+        serving_dir: Path | None = None,
+        ledger_dir: Path | None = None,
     ) -> None:
         super().__init__(
             Spec(
                 data=locate(str(data)),
                 options=(options or ImageOptions()).model_dump_json(),
                 cache_dir=cache_dir and str(cache_dir),
+                serving_dir=serving_dir and str(serving_dir),
+                ledger_dir=ledger_dir and str(ledger_dir),
                 **output_channels(STEP),
             )
         )

@@ -9,7 +9,7 @@ from pixelgate.components.common.splits import TEST, TRAIN
 from pixelgate.components.common.wording import count, listed
 
 BLANK, DUPLICATES, CONFLICTS = "blank", "duplicates", "conflicting_labels"
-TEST_IN_TRAIN = "test_in_train"
+TEST_IN_TRAIN, NEAR_DUPLICATES = "test_in_train", "near_duplicates"
 
 _IMBALANCE = 5
 _ENOUGH_PER_CLASS = 10
@@ -25,13 +25,14 @@ class Images(NamedTuple):
     names: list[str]
     labels: list[str]
     ids: list[int]
+    pictures: list[int]
     splits: list[str]
     groups: list[str]
 
 
 def examine(images: Images, counts: Counts, blank: list[str]) -> tuple[list[str], Flagged]:
     """A sentence for each finding, and the names of the images concerned."""
-    copies = _copies(images.ids)
+    copies = _copies(images.pictures)
     leaks = [
         [row, trained]
         for rows in copies
@@ -40,17 +41,20 @@ def examine(images: Images, counts: Counts, blank: list[str]) -> tuple[list[str]
         if images.splits[row] == TEST
     ]
     conflicts = [rows for rows in copies if len({images.labels[row] for row in rows}) > 1]
-    flagged = {BLANK: [[name] for name in blank]} | {
-        kind: [[images.names[row] for row in rows] for rows in found]
-        for kind, found in [(DUPLICATES, copies), (CONFLICTS, conflicts), (TEST_IN_TRAIN, leaks)]
+    rows_by_kind = {
+        DUPLICATES: _copies(images.ids),
+        NEAR_DUPLICATES: [rows for rows in copies if len({images.ids[row] for row in rows}) > 1],
+        CONFLICTS: conflicts,
+        TEST_IN_TRAIN: leaks,
     }
-    scored = Counter(counts[TEST]) - Counter(images.labels[row] for row, _ in leaks)
+    flagged = {BLANK: [[name] for name in blank]}
+    for kind, found in rows_by_kind.items():
+        flagged[kind] = [[images.names[row] for row in rows] for rows in found]
     sizes = sum(map(Counter, counts.values()), Counter[str]())
     sentences = [
         *_about_images(flagged),
         *_about_groups(images),
         *_about_classes(sizes),
-        *_about_the_test(scored, sorted(sizes)),
     ]
     return sentences, flagged
 
@@ -69,6 +73,7 @@ def _about_images(flagged: Flagged) -> Iterator[str]:
         (TEST_IN_TRAIN, "test image", "Also in train, so left out of the score"),
         (CONFLICTS, "image", "Under more than one label"),
         (DUPLICATES, "image", "There more than once"),
+        (NEAR_DUPLICATES, "picture", "There again, resized or saved anew, and counted once"),
         (BLANK, "image", "Blank, all of one colour"),
     ]:
         if found := flagged[kind]:
@@ -80,7 +85,7 @@ def _about_groups(images: Images) -> Iterator[str]:
     sides = {(g, split) for g, split in zip(images.groups, images.splits, strict=True) if g}
     if both := sorted(g for g, split in sides if split == TEST and (g, TRAIN) in sides):
         yield (
-            f"The given split puts {count(len(both), 'group')} in both train and test, "
+            f"The split has {count(len(both), 'group')} in both train and test, "
             f"which flatters the score: {listed(both)}."
         )
 
@@ -101,17 +106,22 @@ def _about_classes(sizes: Counter[str]) -> Iterator[str]:
         yield f"Separate classes that differ only in letter case or spaces: {listed(alike)}."
 
 
-def _about_the_test(scored: Counter[str], classes: list[str]) -> Iterator[str]:
+def foresee_the_test(images: Images) -> Iterator[str]:
+    """For `check` alone: a run says what its test could not tell only when that matters."""
+    placed = list(zip(images.pictures, images.labels, images.splits, strict=True))
+    trained = {picture for picture, _, split in placed if split == TRAIN}
+    fair = {(p, label) for p, label, split in placed if split == TEST and p not in trained}
+    scored, classes, total = (
+        Counter(label for _, label in fair),
+        sorted(set(images.labels)),
+        len(fair),
+    )
     small = sorted((c for c in classes if scored[c] < _ENOUGH_PER_CLASS), key=scored.__getitem__)
     if small:
         yield (
             f"Too small to test well, with fewer than {_ENOUGH_PER_CLASS} test images: "
             f"{listed([f'{label} ({scored[label]})' for label in small])}."
         )
-
-
-def foresee_margin(total: int) -> Iterator[str]:
-    """For `check` alone: in a run, the Evaluator states the margin that it measured."""
     if 0 < total < _ENOUGH_IN_ALL:
         margin = 100 * 1.96 / 2 / math.sqrt(total + 1.96**2)  # Wilson's 95% interval at its widest.
         yield (

@@ -12,6 +12,7 @@ import numpy as np
 
 from pixelgate.components.artifacts.examples import DataSummary, SkippedImage
 from pixelgate.components.artifacts.image_table import ImageTable
+from pixelgate.components.artifacts.looks import Looks
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.splits import SPLITS, TEST, VALIDATION
@@ -28,9 +29,11 @@ from pixelgate.components.example_gen.chunks import (
 from pixelgate.components.example_gen.findings import Images, examine
 from pixelgate.components.example_gen.fingerprint import with_known_keys
 from pixelgate.components.example_gen.options import ImageOptions
+from pixelgate.components.example_gen.recognition import known_ids, pictures_of, settled_splits
 from pixelgate.components.example_gen.shape import choose_shape
 from pixelgate.components.example_gen.sources.item import Item, Source
 from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys
+from pixelgate.components.registry.ledger import Ledger
 
 ForEach = Callable[[Callable[[Chunk], None], Sequence[Chunk]], None]
 """Calls a function on every chunk, in any order and in any process."""
@@ -42,7 +45,9 @@ def in_turn(work: Callable[[Chunk], None], chunks: Sequence[Chunk]) -> None:
 
 
 @dataclass
-class Survey:
+class Inventory:
+    """The images of a source, decoded and split."""
+
     summary: DataSummary
     fault: str | None
     """Why a run cannot go on with this data."""
@@ -52,6 +57,19 @@ class Survey:
     positions: list[int]
     """Where each of `images` stands among all that were listed."""
     images: Images
+    looks: Looks
+
+    @property
+    def table(self) -> ImageTable:
+        images = self.images
+        return ImageTable(
+            ids=np.array(images.ids),
+            pictures=np.array(images.pictures),
+            groups=np.array(group_keys(images.pictures, images.groups)),
+            labels=np.array(images.labels, object),
+            splits=np.array(images.splits, object),
+            names=np.array(images.names, object),
+        )
 
 
 def ingest(
@@ -63,8 +81,11 @@ def ingest(
     scratch: Path,
     cache_dir: Path | None = None,
     for_each: ForEach = in_turn,
-) -> Survey:
-    found = survey(source, options, data, scratch, cache_dir, for_each, keep_pixels=True)
+    ledger: Ledger | None = None,
+) -> Inventory:
+    found = take_inventory(
+        source, options, data, scratch, cache_dir, for_each, ledger, keep_pixels=True
+    )
     if found.fault:
         raise InputError(found.fault)
     _hand_out_rows(found)
@@ -72,23 +93,22 @@ def ingest(
     if cache_dir:
         found.summary.changes = changes_since_last_run(found.images, cache_dir)
     found.summary.write(examples_dir)
-    images = found.images
-    keys = group_keys(images.ids, images.groups)
-    columns = images.ids, images.ids, keys, images.labels, images.splits, images.names
-    order = np.argsort(list(map(SPLITS.index, images.splits)), kind="stable")
-    ImageTable(*map(np.array, columns)).take(order).write(examples_dir)
+    in_record_order = np.argsort([SPLITS.index(s) for s in found.images.splits], kind="stable")
+    found.table.take(in_record_order).write(examples_dir)
+    found.looks.take(in_record_order).write(examples_dir)
     return found
 
 
-def survey(
+def take_inventory(
     source: Source,
     options: ImageOptions,
     data: str,
     scratch: Path,
     cache_dir: Path | None = None,
     for_each: ForEach = in_turn,
+    ledger: Ledger | None = None,
     keep_pixels: bool = False,
-) -> Survey:
+) -> Inventory:
     """Decodes and splits the images, and says what is wrong with them."""
     listing = source.read(scratch)
     items = listing.items
@@ -109,10 +129,15 @@ def survey(
     blank = [_text(items[at + row].name) for at, o in outcomes.items() for row in o.blank]
     ids = [image_id for outcome in outcomes.values() for image_id in outcome.ids]
     positions = [position for position in range(len(items)) if position not in problems]
+    readable = np.array(positions, int)
+    looks = Looks.joined(outcome.looks for outcome in outcomes.values()).take(readable)
+    readable_ids = known_ids(np.array(ids)[readable], looks, ledger)
     images = _split(
         [items[at] for at in positions],
         [labels[at] for at in positions],
-        [ids[at] for at in positions],
+        readable_ids.tolist(),
+        pictures_of(readable_ids, looks, shape, ledger).tolist(),
+        settled_splits(ledger),
         options,
     )
 
@@ -134,14 +159,22 @@ def survey(
     )
     fault = checks.find_fault(data, summary, labels, options)
     reused = sum(outcome.reused for outcome in outcomes.values())
-    return Survey(summary, fault, reused, chunks, positions, images)
+    return Inventory(summary, fault, reused, chunks, positions, images, looks)
 
 
-def _split(items: list[Item], labels: list[str], ids: list[int], options: ImageOptions) -> Images:
-    groups = [item.group for item in items]
-    members = map(Member, group_keys(ids, groups), labels, (item.split for item in items), ids)
+def _split(
+    items: list[Item],
+    labels: list[str],
+    ids: list[int],
+    pictures: list[int],
+    settled: dict[int, str],
+    options: ImageOptions,
+) -> Images:
+    groups, given = [item.group for item in items], [item.split for item in items]
+    keys = group_keys(pictures, groups)
+    members = map(Member, keys, labels, given, pictures, map(settled.get, pictures))
     splits = assign_splits(list(members), options)
-    return Images([_text(item.name) for item in items], labels, ids, splits, groups)
+    return Images([_text(item.name) for item in items], labels, ids, pictures, splits, groups)
 
 
 def _ids_by_split_and_class(images: Images) -> dict[str, dict[str, list[int]]]:
@@ -154,7 +187,7 @@ def _ids_by_split_and_class(images: Images) -> dict[str, dict[str, list[int]]]:
     }
 
 
-def _hand_out_rows(found: Survey) -> None:
+def _hand_out_rows(found: Inventory) -> None:
     images, first = found.images, 0
     for chunk in found.chunks:
         last = bisect_left(found.positions, chunk.stop)

@@ -22,6 +22,7 @@ class Workdir:
     def __init__(self, root: Path, name: str) -> None:
         self.root, self.name = root.expanduser().resolve(), name
         self.serving = self.root / "serving" / name
+        self.ledgers = self.root / "ledgers" / name
         self.reports = self.root / "reports" / name
         self.tensorboard = self.root / "tensorboard" / name
         self.pipeline = self.root / "pipelines" / name

@@ -53,11 +53,10 @@ def test_a_test_split_of_nothing_but_copies_stops_the_run(read, tmp_path):
         read(tmp_path, validation_share=0)
 
 
-def test_ten_images_a_class_are_enough_and_the_run_says_what_that_is_worth(read, tmp_path):
+def test_ten_images_a_class_are_enough(read, tmp_path):
     summary = read(write_folders(tmp_path, per_class=10)).summary
     assert all(len(classes) == 3 for classes in summary.counts.values())
     assert min(summary.counts["test"].values()) >= 3
-    assert "Too small to test well" in summary.findings[0]
     assert len(summary.findings) == 1  # The Evaluator states the margin.
 
 
@@ -94,6 +93,7 @@ def test_what_is_wrong_is_found_and_named(read, flawed):
     assert summary.flagged == {
         "blank": [["train/Two/blank.png"]],
         "duplicates": [leak, conflict],
+        "near_duplicates": [],
         "conflicting_labels": [conflict],
         "test_in_train": [leak],
     }
@@ -106,7 +106,8 @@ def test_check_reports_it_all_and_exits_with_two_if_a_run_would_stop(read, flawe
     findings = read(flawed).summary.findings
     done = cli("check", write(flawed, {"train/one/a.png": b"", "train/one/b.png": b""}), "--json")
     report = json.loads(done.stdout)
-    assert (done.returncode, report["images"], report["findings"][:-1]) == (2, 64, findings)
+    assert (done.returncode, report["images"], report["findings"][:-2]) == (2, 64, findings)
+    assert "Too small to test well" in report["findings"][-2]
     assert "can tell little: with 1 image" in report["findings"][-1]
     assert [image["name"] for image in report["skipped"]] == ["train/one/a.png", "train/one/b.png"]
     assert "2 of the 66 images" in report["error"]

@@ -87,3 +87,27 @@ def test_a_test_images_copy_stays_in_train_where_it_is_noticed():
     keys = [hash_id(bytes([number])) for number in range(100)]
     members = [Member(key, "a", split, key) for split in ("train", "test") for key in keys]
     assert assign_splits(members, ImageOptions()) == ["train"] * 100 + ["test"] * 100
+
+
+@given(seeds, st.integers(3, 7), st.integers(2, 5))
+def test_most_of_a_very_small_class_trains(seed, size, classes):
+    found = members(seed, dict.fromkeys(range(classes), size))
+    counts = Counter(zip((m.label for m in found), assign_splits(found, OPTIONS), strict=True))
+    for label in range(classes):
+        assert counts[label, "train"] > size / 2
+        assert counts[label, "test"] >= 1
+
+
+@given(seeds, st.integers(2, 40), st.sampled_from([0.05, 0.1, 0.5]), st.booleans())
+def test_a_settled_image_stays_whatever_else_changes(seed, size, test_share, grouped):
+    old = [m._replace(picture=m.key) for m in members(seed, {"a": size, "b": 12})]
+    before = assign_splits(old, OPTIONS)
+    now = [m._replace(settled_split=split) for m, split in zip(old, before, strict=True)]
+    now += [m._replace(picture=m.key) for m in members(seed + 1, {"a": 30, "b": 3})]
+    if grouped:
+        now = [m._replace(key=hash_id(b"%d" % (m.picture % 7))) for m in now]
+    after = assign_splits(now, ImageOptions(test_share=test_share, max_validation=2))
+    assert after[: len(old)] == before
+    trained = {m.key for m in now if m.settled_split == "train"}
+    new = zip(now[len(old) :], after[len(old) :], strict=True)
+    assert all(split == "train" for m, split in new if m.key in trained)

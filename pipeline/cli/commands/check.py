@@ -6,7 +6,6 @@ import typer
 from rich.table import Table
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.splits import TEST
 from pixelgate.components.common.wording import count, natural_order
 from pixelgate.components.example_gen.sources import locate, open_source
 from pixelgate.pipeline.cli.app import JsonOption, SetOption, VerboseOption, app
@@ -30,12 +29,11 @@ def check(
         options, data = Config.load(None, overrides or []).images, locate(source)
         opened = open_source(data, options)
         session.load("pixelgate.components.example_gen.ingest")
-        from pixelgate.components.example_gen.findings import TEST_IN_TRAIN, foresee_margin
-        from pixelgate.components.example_gen.ingest import survey
+        from pixelgate.components.example_gen.findings import foresee_the_test
+        from pixelgate.components.example_gen.ingest import take_inventory
 
-        found = survey(opened, options, data, Path(scratch))
-        scored = found.summary.size(TEST) - len(found.summary.flagged[TEST_IN_TRAIN])
-        found.summary.findings.extend(foresee_margin(scored))
+        found = take_inventory(opened, options, data, Path(scratch))
+        found.summary.findings.extend(foresee_the_test(found.images))
         session.terminal.clear_activity()
         if as_json:
             session.print_json(_as_json(found.summary) | {"error": found.fault})
