@@ -142,6 +142,9 @@ def _top_up(
     def is_short(label: str, split: str) -> bool:
         return held[label, split] < _fewest_wanted(sizes[label], split)
 
+    def is_validated(label: str) -> bool:
+        return _fewest_wanted(sizes[label], VALIDATION) > 0
+
     if not any(is_short(label, split) for label in sizes for split in [TRAIN, *splits]):
         return
     labels_of, keys_of = defaultdict(list), defaultdict(set)
@@ -161,6 +164,9 @@ def _top_up(
 
     classes = sorted((sorted(keys), label) for label, keys in keys_of.items())
     for keys, label in classes:
+        for key in reversed(keys):
+            if chosen[key] == VALIDATION and key not in fixed and not is_validated(label):
+                move(key, TRAIN)
         for key in reversed(keys):
             # With nothing to train on, the run could not go on.
             if not held[label, TRAIN] or (is_short(label, TRAIN) and key not in fixed):

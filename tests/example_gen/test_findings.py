@@ -57,7 +57,7 @@ def test_ten_images_a_class_are_enough(read, tmp_path):
     summary = read(write_folders(tmp_path, per_class=10)).summary
     assert all(len(classes) == 3 for classes in summary.counts.values())
     assert min(summary.counts["test"].values()) >= 3
-    assert len(summary.findings) == 1  # The Evaluator states the margin.
+    assert not summary.findings
 
 
 def test_a_group_stays_on_one_side(read, tmp_path):
@@ -98,7 +98,7 @@ def test_what_is_wrong_is_found_and_named(read, flawed):
         "test_in_train": [leak],
     }
     text = " ".join(summary.findings)
-    for part in ("two has 22 images, and Two has 1", "'Two' and 'two'", "zero (0)"):
+    for part in ("two has 22 images, and Two has 1", "'Two' and 'two'"):
         assert part in text
 
 
