@@ -1,6 +1,7 @@
 """Loads a SavedModel the way TensorFlow Serving does: into a graph-mode session."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.wildcards import without_wildcards
 from pixelgate.components.images.bad_images import unreadable
 from pixelgate.components.images.blank import blank_png
+from pixelgate.components.model.answers import Answer, read_answers
 
 
 class SessionModel:
@@ -64,11 +66,18 @@ class SessionModel:
         except tf.errors.InvalidArgumentError as error:
             raise unreadable(error.message) from None
 
-    def answer(self, files: Sequence[bytes]) -> list[tuple[str, float]]:
-        """Each file's label and confidence."""
-        outputs = self.predict(files)
-        labels = map(bytes.decode, outputs["label"])
-        return list(zip(labels, outputs["confidence"].tolist(), strict=True))
+    def answer(self, files: Sequence[bytes]) -> list[Answer]:
+        outputs = {key: values.tolist() for key, values in self.predict(files).items()}
+        outputs["label"] = [label.decode() for label in outputs["label"]]
+        return read_answers(outputs, self.classes)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """As the graph names them, which a SavedModel copied without its extras can too."""
+        example = tf.train.Example()
+        example.features.feature["image/encoded"].bytes_list.value.append(blank_png())
+        [names] = self.run("classify", {"inputs": [example.SerializeToString()]})["classes"]
+        return [name.decode() for name in names]
 
     def close(self) -> None:
         self._session.close()

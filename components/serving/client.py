@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.progress import log
@@ -12,24 +12,17 @@ from pixelgate.components.images.bad_images import answer_each
 from pixelgate.components.images.files import Read, read_file, read_images
 from pixelgate.components.images.formats import UnreadableImageError
 from pixelgate.components.images.transcode import transcode
+from pixelgate.components.model.answers import Answer
 from pixelgate.components.registry.versions import list_versions
 from pixelgate.components.serving.options import BATCH_SIZE, TIMEOUT_SECONDS
+from pixelgate.components.serving.prediction import Prediction
 
 _BATCH_BYTES = 16_000_000
 _BATCHES_AT_ONCE = 3
 
 
-class Prediction(NamedTuple):
-    """A label and a confidence or, for a file that cannot be read, an error."""
-
-    path: str
-    label: str | None = None
-    confidence: float | None = None
-    error: str | None = None
-
-
 class _Model(Protocol):
-    def answer(self, files: Sequence[bytes]) -> list[tuple[str, float]]: ...
+    def answer(self, files: Sequence[bytes]) -> list[Answer]: ...
     def close(self) -> None: ...
 
 
@@ -79,7 +72,7 @@ class Client:
         path = "" if isinstance(image, bytes) else str(image)
         try:
             file = transcode(image if isinstance(image, bytes) else read_file(image))
-            return _prediction(path, *self._model.answer([file]))
+            return Prediction.of(path, *self._model.answer([file]))
         except UnreadableImageError as error:
             raise InputError(f"Cannot classify {path or 'the image'}: {error}.") from None
 
@@ -100,7 +93,7 @@ class Client:
             answers = iter(answer_each(self._model.answer, files))
             for path, file in part:
                 answer = next(answers) if isinstance(file, bytes) else file
-                predictions.append(_prediction(path, answer))
+                predictions.append(Prediction.of(path, answer))
         return predictions
 
 
@@ -122,10 +115,3 @@ def _transcoded(file: bytes | UnreadableImageError) -> bytes | UnreadableImageEr
         return transcode(file) if isinstance(file, bytes) else file
     except UnreadableImageError as error:
         return error
-
-
-def _prediction(path: str, answer: tuple[str, float] | UnreadableImageError) -> Prediction:
-    if isinstance(answer, UnreadableImageError):
-        return Prediction(path, error=str(answer))
-    label, confidence = answer
-    return Prediction(path, label, round(confidence, 7))  # Past that, a float32 is noise.

@@ -10,7 +10,8 @@ from pixelgate.pipeline.runner.local import run
 from pixelgate.pipeline.runner.result import RunResult
 
 if TYPE_CHECKING:
-    from pixelgate.components.serving.client import Client, Prediction
+    from pixelgate.components.serving.client import Client
+    from pixelgate.components.serving.prediction import Prediction
 
 __all__ = [
     "Client",

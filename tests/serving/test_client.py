@@ -1,3 +1,5 @@
+import json
+import pickle
 import shutil
 import socket
 import threading
@@ -10,7 +12,7 @@ import pytest
 
 from pixelgate import Client, InputError, PixelgateError
 from tests.serving.servers import FILES, IMAGES, MAX_BYTES
-from tests.support import encode
+from tests.support import CLASSES, encode
 
 
 def over_network(way):
@@ -55,6 +57,16 @@ def test_one_image_by_path_or_content(client, expected, tmp_path):
     assert client.classify(FILES[0]).label == expected["label"][0].decode()
     with pytest.raises(InputError, match="larger than 250 megapixels"):
         client.classify(encode(np.zeros((16_000, 16_000), bool)))
+
+
+def test_a_prediction_has_every_class_by_name_and_still_unpacks_into_four(client, expected):
+    prediction = pickle.loads(pickle.dumps(client.classify(FILES[0])))
+    _, label, confidence, _ = prediction
+    by_name = dict(zip(sorted(CLASSES), expected["probabilities"][0], strict=True))
+    assert prediction.probabilities == pytest.approx(by_name, abs=1e-5)
+    first, second = prediction.top(2)
+    assert first == (label, confidence)
+    assert second[0] == sorted(by_name, key=by_name.get)[-2]
 
 
 def test_loading_passes_over_a_broken_version(workdir_copy, expected):
@@ -128,10 +140,27 @@ def test_another_program_on_the_port():
         Client.connect(url)
 
 
+def answer(label, *probabilities):
+    outputs = {"label": [label], "confidence": [max(probabilities)]}
+    return 200, json.dumps({"outputs": outputs | {"probabilities": [probabilities]}}).encode()
+
+
+def classes(*names):
+    return 200, json.dumps({"outputs": {"classes": [names]}}).encode()
+
+
 def test_an_unavailable_server_is_asked_again_but_a_failing_one_is_not():
-    good = 200, b'{"outputs": {"label": ["rose"], "confidence": [0.5]}}'
-    replies = [good, (502, b"<html>"), (503, b'{"error": "busy"}'), good, (500, b'{"error": "no"}')]
+    good = answer("rose", 0.4, 0.6)
+    busy = [(502, b"<html>"), (503, b'{"error": "busy"}')]
+    replies = [good, *busy, good, classes("lily", "rose"), (500, b'{"error": "no"}')]
     with gateway(*replies) as url, Client.connect(url) as client:
         assert client.classify(FILES[0]).label == "rose"
         with pytest.raises(PixelgateError, match="cannot classify with classifier: no"):
             client.classify(FILES[0])
+
+
+def test_a_change_of_classes_between_two_requests_misnames_nothing():
+    old, new = answer("rose", 0.4, 0.6), answer("rose", 0.7, 0.3)
+    replies = [old, old, classes("rose", "tulip"), new, classes("rose", "tulip")]
+    with gateway(*replies) as url, Client.connect(url) as client:
+        assert client.classify(FILES[0]).probabilities == {"rose": 0.7, "tulip": 0.3}

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pixelgate import Client, Prediction
-from pixelgate.pipeline.cli.predictions import write_csv, write_table
+from pixelgate.components.model.answers import Answer
+from pixelgate.pipeline.cli.predictions import write_csv, write_json_lines, write_table
 from tests.serving.servers import FILES
 from tests.support import cli, command, json_lines
 
@@ -66,6 +67,27 @@ def test_the_table_is_aligned_and_keeps_the_rows_before_a_failure():
         "花.jpg            91.2%  rose",
         r"a\n\x1b.png  error: not an image",
     ]
+
+
+def test_top_gives_the_runners_up_in_each_form():
+    answer = Answer("rose", 0.7, {"lily": 0.1, "rose": 0.7, "tulip": 0.2}, unfamiliar=True)
+    rows = [Prediction.of("a.jpg", answer), Prediction("b.jpg", error="not an image")]
+
+    def written(write):
+        write(rows, file := io.StringIO(), top=2)
+        return file.getvalue()
+
+    assert written(write_table).splitlines()[1:3] == [
+        "a.jpg       70.0%  rose  (unfamiliar image)",
+        "            20.0%  tulip",
+    ]
+    good, bad = json_lines(written(write_json_lines))
+    assert good["unfamiliar"] is True
+    assert good["top"][1:] == [{"label": "tulip", "confidence": 0.2}]
+    assert list(bad) == ["path", "error"]
+    good, bad = csv.DictReader(io.StringIO(written(write_csv)))
+    assert (good["unfamiliar"], good["label_2"], good["confidence_2"]) == ("True", "tulip", "0.2")
+    assert bad["label_2"] == ""
 
 
 @given(st.text('=+-@\t\r\n ",;a1', min_size=1))

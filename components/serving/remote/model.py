@@ -10,8 +10,11 @@ from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.images.bad_images import unreadable
 from pixelgate.components.images.blank import blank_png
 from pixelgate.components.images.formats import UnreadableImageError
+from pixelgate.components.model.answers import Answer, Outputs, read_answers
 from pixelgate.components.serving.options import DEFAULT_NAME
-from pixelgate.components.serving.remote.transports import Answers, GrpcTransport, RestTransport
+from pixelgate.components.serving.remote.class_names import ClassNames
+from pixelgate.components.serving.remote.messages import as_example
+from pixelgate.components.serving.remote.transports import GrpcTransport, RestTransport
 from pixelgate.components.serving.request_errors import RequestError
 
 Transport = GrpcTransport | RestTransport
@@ -33,8 +36,9 @@ class RemoteModel:
         )
         grpc = [] if url else [GrpcTransport(server, self._name, timeout)]
         self._transport = self._connect([*grpc, rest])
+        self._class_names = ClassNames(self._ask_for_classes)
 
-    def answer(self, files: Sequence[bytes]) -> Answers:
+    def answer(self, files: Sequence[bytes]) -> list[Answer]:
         try:
             return self._answer_with_retries(files)
         except RequestError as error:
@@ -51,7 +55,7 @@ class RemoteModel:
         """The one that the port speaks. Once a good image is answered, a refusal is an image's."""
         for transport in transports:
             try:
-                transport.answer([blank_png()])
+                transport.ask("serving_default", [blank_png()])
                 return transport
             except RequestError as error:
                 transport.close()
@@ -60,16 +64,29 @@ class RemoteModel:
                     break
         raise self._explain(failure)
 
-    def _answer_with_retries(self, files: Sequence[bytes]) -> Answers:
-        """Outlasts a replica that restarts, or a queue that is full."""
+    def _answer_with_retries(self, files: Sequence[bytes]) -> list[Answer]:
+        """Outlasts a replica that restarts, a queue that is full, or a change of version."""
         for seconds in _SECONDS_BEFORE_RETRIES:
             try:
-                return self._transport.answer(files)
+                return self._answer_once(files)
             except RequestError as error:
                 if error.code != StatusCode.UNAVAILABLE:
                     raise
             time.sleep(seconds)
-        return self._transport.answer(files)
+        return self._answer_once(files)
+
+    def _answer_once(self, files: Sequence[bytes]) -> list[Answer]:
+        outputs = self._transport.ask("serving_default", files)
+        _require(outputs, "label", "confidence", "probabilities")
+        classes = self._class_names.of(outputs)
+        if classes is None:
+            raise RequestError("its classes keep changing", StatusCode.UNAVAILABLE)
+        return read_answers(outputs, classes)
+
+    def _ask_for_classes(self) -> list[str]:
+        outputs = self._transport.ask("classify", [as_example(blank_png())])
+        _require(outputs, "classes")
+        return list(outputs["classes"][0])
 
     def _explain(self, error: RequestError) -> PixelgateError:
         match error.code:
@@ -82,3 +99,8 @@ class RemoteModel:
             case StatusCode.UNAVAILABLE:
                 return PixelgateError(f"Cannot reach {self._server}: {error}")
         return PixelgateError(f"{self._server} cannot classify with {self._name}: {error}")
+
+
+def _require(outputs: Outputs, *keys: str) -> None:
+    if missing := [key for key in keys if key not in outputs]:
+        raise RequestError(f"its answer lacks {', '.join(missing)}", StatusCode.UNKNOWN)

@@ -1,4 +1,4 @@
-"""One request to `serving_default`, over gRPC or REST."""
+"""One request to a signature that takes strings, over gRPC or REST."""
 
 import base64
 from collections.abc import Sequence
@@ -9,15 +9,14 @@ import orjson
 import urllib3
 from grpc import StatusCode
 
+from pixelgate.components.model.answers import Outputs
 from pixelgate.components.serving.remote.messages import (
     PredictRequest,
     PredictResponse,
     predict_request,
+    read_outputs,
 )
 from pixelgate.components.serving.request_errors import RequestError, code_of
-
-Answers = list[tuple[str, float]]
-"""A label and a confidence for each image."""
 
 
 class GrpcTransport:
@@ -36,15 +35,13 @@ class GrpcTransport:
             PredictResponse.FromString,
         )
 
-    def answer(self, files: Sequence[bytes]) -> Answers:
-        request = predict_request(self._name, files, ["label", "confidence"])
+    def ask(self, signature: str, values: Sequence[bytes]) -> Outputs:
+        request = predict_request(self._name, values, signature)
         try:
             response = self._predict(request, timeout=self._timeout)
         except grpc.RpcError as error:
             raise RequestError(error.details(), error.code()) from None
-        outputs = {entry.key: entry.value for entry in response.outputs}
-        labels = map(bytes.decode, outputs["label"].string_val)
-        return list(zip(labels, outputs["confidence"].float_val, strict=True))
+        return read_outputs(response)
 
     def close(self) -> None:
         self._channel.close()
@@ -60,10 +57,9 @@ class RestTransport:
             headers={"Content-Type": "application/json"},
         )
 
-    def answer(self, files: Sequence[bytes]) -> Answers:
-        body = orjson.dumps(
-            {"inputs": [{"b64": base64.b64encode(file).decode()} for file in files]}
-        )
+    def ask(self, signature: str, values: Sequence[bytes]) -> Outputs:
+        inputs = [{"b64": base64.b64encode(value).decode()} for value in values]
+        body = orjson.dumps({"signature_name": signature, "inputs": inputs})
         try:
             response = self._pool.request("POST", self._url, body=body)
         except urllib3.exceptions.HTTPError as error:
@@ -75,8 +71,7 @@ class RestTransport:
             content = orjson.loads(response.data)
             if response.status != 200:
                 raise RequestError(str(content["error"]), code_of(response.status))
-            outputs = content["outputs"]
-            return list(zip(outputs["label"], outputs["confidence"], strict=True))
+            return dict(content["outputs"])
         except (KeyError, TypeError, ValueError):  # A gateway's error page, or another program.
             message = f"HTTP {response.status}, and not an answer of TensorFlow Serving's"
             raise RequestError(message, code_of(response.status)) from None

@@ -10,7 +10,7 @@ import grpc
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.tensor_pb2 import TensorProto
-from tensorflow.core.framework.types_pb2 import DT_FLOAT, DT_STRING, DataType
+from tensorflow.core.framework.types_pb2 import DT_BOOL, DT_FLOAT, DT_STRING, DataType
 from tensorflow_serving.apis import model_service_pb2_grpc, prediction_service_pb2_grpc
 from tensorflow_serving.apis.classification_pb2 import ClassificationRequest, ClassificationResponse
 from tensorflow_serving.apis.get_model_metadata_pb2 import (
@@ -134,4 +134,6 @@ def _to_tensor(values: np.ndarray) -> TensorProto:
     shape, flat = {"dim": [{"size": size} for size in values.shape]}, values.ravel().tolist()
     if values.dtype == object:
         return TensorProto(dtype=DT_STRING, tensor_shape=shape, string_val=flat)
+    if values.dtype == bool:
+        return TensorProto(dtype=DT_BOOL, tensor_shape=shape, bool_val=flat)
     return TensorProto(dtype=DT_FLOAT, tensor_shape=shape, float_val=flat)

@@ -35,6 +35,10 @@ def predict(
         typer.Option(metavar="HOST:PORT", help="Ask TensorFlow Serving, or `pixelgate serve`."),
     ] = None,
     name: NameOption = None,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, max=10_000, metavar="K", help="Also give the K likeliest classes."),
+    ] = None,
     batch_size: Annotated[int, typer.Option(min=1, help="Images in a request.")] = BATCH_SIZE,
     timeout: Annotated[
         float, typer.Option(min=0.001, max=86400, help="Seconds that the server has for a request.")
@@ -63,7 +67,8 @@ def predict(
         tally = _Tally(session, paths, quiet=streaming)
         try:
             with client:
-                write(tally.watch(client.predict(paths, batch_size=batch_size)), session.stdout)
+                answers = tally.watch(client.predict(paths, batch_size=batch_size))
+                write(answers, session.stdout, top)
         except KeyboardInterrupt:
             raise PixelgateError(f"Stopped after {count(tally.done, 'image')}.") from None
         if tally.failed:
