@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from tests.support import quick_config, write_folders
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+os.environ.pop("PIXELGATE_NOTIFY", None)  # The tests' rejections are nobody's news.
 
 
 class Published(NamedTuple):
