@@ -95,6 +95,8 @@ def export_all(folder: Path) -> None:
     info = ModelInfo(
         **{"model_id": "", "classes": ["0", "1"], "shape": SHAPE, "data_fingerprint": ""},
         **{"settings": {}, "parameters": network.count_params(), "temperature": 1, "history": []},
+        training_key="",
+        recipe={},
     )
     export_model(
         folder / "ours",

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 import pixelgate
+from tests.old_release import write_old_workdirs
 from tests.support import quick_config, write_folders
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -31,3 +32,14 @@ def published(tmp_path_factory):
 @pytest.fixture
 def workdir_copy(published, tmp_path):
     return Path(shutil.copytree(published.workdir, tmp_path / "work"))
+
+
+@pytest.fixture(scope="session")
+def old_release(tmp_path_factory):
+    """What release 0.2.1 left. Read it; to change it, use `old_workdir`."""
+    return write_old_workdirs(tmp_path_factory.mktemp("old-release"))
+
+
+@pytest.fixture
+def old_workdir(old_release, tmp_path):
+    return Path(shutil.copytree(old_release.workdir, tmp_path / "old-work"))

@@ -32,8 +32,6 @@ class SkippedImage(BaseModel):
 class DataSummary(BaseModel):
     fingerprint: str
     """Covers content, labels, splits and shape, but not names or order."""
-    given_fingerprint: str = ""
-    """The same, but of the shape it covers only what the user set."""
     shape: ImageShape
     counts: dict[str, dict[str, int]]
     """Images by split, then by class."""

@@ -19,6 +19,7 @@ from tfx.types.component_spec import ChannelParameter
 
 from pixelgate.components.artifacts.declaration import Step
 from pixelgate.components.common.progress import StepReport
+from pixelgate.components.common.stored_formats import FORMAT
 
 Artifacts = dict[str, list[Artifact]]
 
@@ -40,13 +41,16 @@ class StepDriver(legacy_driver.BaseDriver, base_driver.BaseDriver):
     """Adds to TFX's cache key what TFX cannot see: our version, and the step's own stamp."""
 
     def stamp(self, **parameters: Any) -> str:
-        """Text that changes whenever something that the step reads outside its inputs does."""
+        """Text that changes whenever something that the step reads outside its inputs does.
+
+        It is given the step's input artifacts and its parameters.
+        """
         return ""
 
     def run(self, execution_info: ExecutionInfo) -> DriverOutput:
         output = DriverOutput()
-        stamp = self.stamp(**execution_info.exec_properties)
-        output.exec_properties[_STAMP].string_value = f"{version('pixelgate')} {stamp}"
+        stamp = self.stamp(**_single(execution_info.input_dict), **execution_info.exec_properties)
+        output.exec_properties[_STAMP].string_value = f"{version('pixelgate')} {FORMAT} {stamp}"
         return output
 
 
@@ -64,7 +68,7 @@ class StepExecutor(BaseExecutor):
         raise NotImplementedError
 
     def Do(self, input_dict: Artifacts, output_dict: Artifacts, exec_properties: Any) -> None:  # noqa: N802
-        inputs = {key: get_single_instance(found) for key, found in input_dict.items() if found}
+        inputs = _single(input_dict)
         outputs = {key: get_single_instance(found) for key, found in output_dict.items()}
         for artifact in outputs.values():
             # TFX leaves a killed attempt's partial output in place.
@@ -91,6 +95,10 @@ class StepExecutor(BaseExecutor):
 
 def optional_path(parameter: str | None) -> Path | None:
     return Path(parameter) if parameter else None
+
+
+def _single(inputs: Artifacts) -> dict[str, Artifact]:
+    return {key: get_single_instance(found) for key, found in inputs.items() if found}
 
 
 def step_report(output: Artifact) -> StepReport:

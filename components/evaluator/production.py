@@ -16,7 +16,6 @@ from pixelgate.components.model.card import ModelCard, ModelScores
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.registry.versions import (
     Version,
-    origins,
     served_version,
     standing_versions,
     withdrawn_models,
@@ -87,12 +86,15 @@ def survey(
 
 
 def _rolled_back(serving_dir: Path, model: ModelInfo) -> str | None:
-    withdrawn, known = withdrawn_models(serving_dir), origins(serving_dir)
-    if was := withdrawn.get(model.model_id):
-        return f"This is the model of version {was}, which was rolled back."
-    for model_id, was in withdrawn.items():
-        if model.origin and model_id in known and model.origin.repeats(known[model_id]):
-            return f"This model has the data and options of version {was}, which was rolled back."
+    withdrawn = withdrawn_models(serving_dir)
+    if same := withdrawn.get(model.model_id):
+        return f"This is the model of version {same.version}, which was rolled back."
+    for earlier in withdrawn.values():
+        if earlier.is_repeated_by(model):
+            return (
+                f"This model has the data and options of version {earlier.version}, "
+                "which was rolled back."
+            )
     return None
 
 

@@ -13,7 +13,6 @@ import numpy as np
 from pixelgate.components.artifacts.examples import DataSummary, SkippedImage
 from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.artifacts.looks import Looks
-from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.splits import SPLITS, TEST, VALIDATION
 from pixelgate.components.example_gen import checks
@@ -33,6 +32,7 @@ from pixelgate.components.example_gen.recognition import known_ids, pictures_of,
 from pixelgate.components.example_gen.shape import choose_shape
 from pixelgate.components.example_gen.sources.item import Item, Source
 from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys
+from pixelgate.components.model.identity import data_fingerprint
 from pixelgate.components.registry.ledger import Ledger
 
 ForEach = Callable[[Callable[[Chunk], None], Sequence[Chunk]], None]
@@ -146,8 +146,7 @@ def take_inventory(
     skipped = {_text(items[position].name): problems[position] for position in sorted(problems)}
     findings, flagged = examine(images, counts, blank)
     summary = DataSummary(
-        fingerprint=digest(shape, placed),
-        given_fingerprint=digest(options.size, options.channels, placed),
+        fingerprint=data_fingerprint(shape, placed),
         shape=shape,
         counts=counts,
         test_is_given=len({item.split for item in items}) > 1

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import log
-from pixelgate.components.common.stored_formats import FORMAT, refuse_newer
+from pixelgate.components.common.stored_formats import FORMAT, upgraded
 from pixelgate.components.model.info import HistoryRow
 
 _ARRAY_LISTS = ("weights", "training_state", "best_weights")
@@ -60,11 +60,11 @@ class Checkpoint:
         if data[-_CHECKSUM_BYTES:] != _checksum(data[:-_CHECKSUM_BYTES]):
             raise ValueError("its checksum is wrong")
         with np.load(io.BytesIO(data)) as file:
-            refuse_newer(file["position"].item(), source)
+            position = upgraded(file["position"].item(), "checkpoint", source)
             return cls(
                 classes=file["classes"].tolist(),
                 trained_on=file["trained_on"],
-                position=Position.model_validate_json(file["position"].item()),
+                position=Position.model_validate_json(position),
                 **{
                     name: [file[key] for key in file if key.startswith(f"{name}/")]
                     for name in _ARRAY_LISTS

@@ -9,7 +9,8 @@ from pixelgate.components.learning.options import SERVED, TrainOptions
 from pixelgate.components.networks.options import WEIGHTS_FILE, ModelOptions
 
 
-def user_files_digest(model: ModelOptions, train: TrainOptions) -> str:
+def user_files(model: ModelOptions, train: TrainOptions) -> dict[str, Path]:
+    """By the key that names each."""
     paths = {}
     if model.file:
         paths["model.file"] = model.file
@@ -19,7 +20,11 @@ def user_files_digest(model: ModelOptions, train: TrainOptions) -> str:
         paths["model.weights"] = Path(model.weights, WEIGHTS_FILE)
     if train.start_from and train.start_from != SERVED:
         paths["train.start_from"] = Path(train.start_from)
-    return digest([_content(key, path) for key, path in paths.items()])
+    return paths
+
+
+def user_files_digest(model: ModelOptions, train: TrainOptions) -> str:
+    return digest([_content(key, path) for key, path in user_files(model, train).items()])
 
 
 def _content(key: str, path: Path) -> list[str]:

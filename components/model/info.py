@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from pixelgate.components.common.stored_formats import FORMAT, refuse_newer
+from pixelgate.components.common.stored_formats import FORMAT, upgraded
 from pixelgate.components.images.shape import ImageShape
-from pixelgate.components.model.origin import Origin
+from pixelgate.components.model.identity import NO_ANCESTOR, Recipe
 
 # TensorFlow Serving ignores what it does not know in this folder.
 EXTRA_ASSETS = "assets.extra"
@@ -31,13 +31,15 @@ class HistoryRow(BaseModel):
 class ModelInfo(BaseModel):
     format: int = FORMAT
     model_id: str
-    """Two models with one id were trained on the same data with the same options."""
+    training_key: str
+    ancestor: str = NO_ANCESTOR
+    """The id of the served model that its training started from."""
     classes: list[str]
     shape: ImageShape
     data_fingerprint: str
     settings: dict[str, Any]
     """The `model` and `train` options, with the automatic ones filled in."""
-    origin: Origin | None = None
+    recipe: Recipe
     parameters: int
     temperature: float
     history: list[HistoryRow]
@@ -48,8 +50,7 @@ class ModelInfo(BaseModel):
     @classmethod
     def read(cls, model_dir: Path) -> "ModelInfo":
         document = (model_dir / _INFO_FILE).read_bytes()
-        refuse_newer(document, model_dir)
-        return cls.model_validate_json(document)
+        return cls.model_validate_json(upgraded(document, "model info", model_dir))
 
 
 def saved_model_dir(model_artifact_dir: str | Path) -> Path:

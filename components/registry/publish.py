@@ -16,8 +16,8 @@ from pixelgate.components.registry.versions import (
     RELEASE_FILE,
     Release,
     Version,
+    Withdrawn,
     file_digests,
-    origins,
     served_version,
 )
 
@@ -37,7 +37,7 @@ def publish(
     serving_dir: Path,
     *,
     anchor: str,
-    withdrawn: dict[str, int],
+    withdrawn: dict[str, Withdrawn],
     restores: int | None = None,
     prepare: Callable[[Path], None] = lambda staged: None,
 ) -> Version:
@@ -57,14 +57,12 @@ def publish(
             prepare(staged)
             model_id = ModelInfo.read(staged).model_id
             withdrawn = {key: was for key, was in withdrawn.items() if key != model_id}
-            known = origins(serving_dir)
             release = Release(
                 model_id=model_id,
                 published=datetime.now(timezone.utc),
                 files=file_digests(staged),
                 restores=restores,
                 withdrawn=withdrawn,
-                origins={key: known[key] for key in withdrawn if key in known},
                 anchor=anchor,
             )
             (staged / RELEASE_FILE).write_bytes(release.model_dump_json(indent=1).encode())

@@ -11,6 +11,7 @@ from pixelgate.components.common.errors import InputError
 from pixelgate.components.registry.publish import publish, serving_lock
 from pixelgate.components.registry.versions import (
     Version,
+    Withdrawn,
     list_versions,
     releases,
     standing_versions,
@@ -49,7 +50,7 @@ def roll_back(serving_dir: Path, number: int | None = None) -> tuple[Version, Ve
         # By when each model first came out, so that undoing a rollback withdraws no older model.
         debut = {other: each.restores or other.number for other, each in published.items()}
         later = {
-            each.model_id: debut[other]
+            each.model_id: Withdrawn.of(other.path, debut[other])
             for other, each in published.items()
             if debut[other] > debut[target]
         }

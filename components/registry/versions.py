@@ -1,17 +1,37 @@
 """The numbered folders under one model's base path, as TensorFlow Serving sees them."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from pixelgate.components.common.digests import digest, file_digest
-from pixelgate.components.common.stored_formats import FORMAT, refuse_newer
+from pixelgate.components.common.stored_formats import FORMAT, upgraded
+from pixelgate.components.model.identity import Recipe
 from pixelgate.components.model.info import EXTRA_ASSETS, ModelInfo
-from pixelgate.components.model.origin import Origin
 
 RELEASE_FILE = f"{EXTRA_ASSETS}/release.json"
+
+
+class Withdrawn(BaseModel):
+    """A model that was rolled back. The record outlives its folder, which retention deletes."""
+
+    version: int
+    data_fingerprint: str
+    """Empty if the model's own record of it could not be read."""
+    recipe: Recipe
+
+    @classmethod
+    def of(cls, model_dir: Path, version: int) -> "Withdrawn":
+        try:
+            info = ModelInfo.read(model_dir)
+        except (OSError, ValidationError):  # A damaged version can still be rolled back.
+            return cls(version=version, data_fingerprint="", recipe={})
+        return cls(version=version, data_fingerprint=info.data_fingerprint, recipe=info.recipe)
+
+    def is_repeated_by(self, model: ModelInfo) -> bool:
+        """Unlike a model's id, this holds through an upgrade and a new automatic setting."""
+        return (model.data_fingerprint, model.recipe) == (self.data_fingerprint, self.recipe)
 
 
 class Release(BaseModel):
@@ -24,10 +44,8 @@ class Release(BaseModel):
     """The digest of each of the version's other files."""
     restores: int | None = None
     """After a rollback, the version that a run published this model as."""
-    withdrawn: dict[str, int] = {}
-    """The ids of all the models rolled back so far, and the versions that they were."""
-    origins: dict[str, Origin] = {}
-    """Of those models, whose own folders retention deletes."""
+    withdrawn: dict[str, Withdrawn] = {}
+    """All the models rolled back so far, by id."""
     anchor: str
     """The id of a model that is kept until one clearly beats it, so that the gate's memory of
     what production once scored does not slide down as old versions are deleted."""
@@ -42,8 +60,7 @@ class Version(NamedTuple):
         """None for a folder that pixelgate did not publish."""
         try:
             document = (self.path / RELEASE_FILE).read_bytes()
-            refuse_newer(document, self.path)
-            return Release.model_validate_json(document)
+            return Release.model_validate_json(upgraded(document, "release", self.path))
         except (FileNotFoundError, NotADirectoryError, ValidationError):
             return None
 
@@ -73,19 +90,8 @@ def releases(base: Path) -> dict[Version, Release]:
     return {version: release for version, release in found.items() if release}
 
 
-def withdrawn_models(base: Path) -> dict[str, int]:
+def withdrawn_models(base: Path) -> dict[str, Withdrawn]:
     return next((release.withdrawn for release in releases(base).values()), {})
-
-
-def origins(base: Path) -> dict[str, Origin]:
-    """By model id: of the models that are kept, and of those that were rolled back."""
-    found: dict[str, Origin] = {}
-    for version, release in releases(base).items():
-        found = release.origins | found
-        with suppress(OSError, ValidationError):  # A damaged version can still be rolled back.
-            if origin := ModelInfo.read(version.path).origin:
-                found.setdefault(release.model_id, origin)
-    return found
 
 
 def standing_versions(base: Path) -> dict[str, Version]:

@@ -8,22 +8,25 @@ from tfx.types import Artifact, BaseChannel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from tfx.utils.import_utils import import_class_by_path
 
+from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.artifacts.step import (
     StepDriver,
     StepExecutor,
     output_channels,
     output_parameters,
 )
+from pixelgate.components.common.digests import digest
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.learning.distribute.cluster import in_cluster, is_chief
 from pixelgate.components.learning.options import TrackingOptions, TrainOptions
+from pixelgate.components.learning.recipe import recipe_of
 from pixelgate.components.learning.tracking.mlflow_run import refuse_password
-from pixelgate.components.learning.user_files import user_files_digest
 from pixelgate.components.model.info import saved_model_dir
 from pixelgate.components.model.options import ExportOptions
 from pixelgate.components.networks.options import ModelOptions
 from pixelgate.components.trainer import STEP
 from pixelgate.components.trainer.job import Job, JobResult, TrainerSettings
+from pixelgate.components.trainer.lineage import ancestor_stamp, served_ancestor
 from pixelgate.components.trainer.training import Training
 
 LOCAL_WORKERS = "pixelgate.components.trainer.local_cluster.run_workers"
@@ -46,7 +49,10 @@ class Driver(StepDriver):
         if in_cluster():
             return uuid.uuid4().hex  # The other machines are waiting for this one.
         settings = TrainerSettings.model_validate_json(parameters["settings"])
-        return user_files_digest(settings.model, settings.train)
+        recipe = recipe_of(settings.model, settings.train)
+        fingerprint = DataSummary.read(parameters["examples"].uri).fingerprint
+        served = served_ancestor(settings.serving_dir, settings.train)
+        return digest(recipe, ancestor_stamp(served, fingerprint, recipe))
 
 
 class Executor(StepExecutor):

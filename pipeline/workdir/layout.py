@@ -73,9 +73,10 @@ class Workdir:
         try:
             self.logs.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.logs).close()  # It may exist, and be read-only.
-            if not (self.root / WORKDIR_MARKER).exists():
-                with replacing(self.root / WORKDIR_MARKER) as file:
-                    file.write(json.dumps({"format": FORMAT}).encode())
+            marker, current = self.root / WORKDIR_MARKER, json.dumps({"format": FORMAT}).encode()
+            if not marker.exists() or marker.read_bytes() != current:
+                with replacing(marker) as file:
+                    file.write(current)
         except OSError as error:
             raise InputError(
                 f"Cannot write to the workdir {self.root}: {error.strerror}."

@@ -1,5 +1,6 @@
 """What a workdir serves and what has run in it. It loads no TensorFlow and takes no lock."""
 
+from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -62,7 +63,7 @@ def read_status(workdir: Workdir) -> Status:
     )
 
 
-def _describe(version: Version, withdrawn: dict[str, int]) -> VersionStatus:
+def _describe(version: Version, withdrawn: Container[str]) -> VersionStatus:
     status = VersionStatus(version=version.number, model_dir=version.path, state="kept")
     if release := version.release:
         status.published, status.restores = release.published, release.restores

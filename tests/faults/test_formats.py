@@ -46,14 +46,14 @@ def test_every_command_refuses_a_newer_workdir_or_version(file, published, workd
 def test_training_does_not_start_from_a_newer_model(workdir_copy):
     make_newer(workdir_copy / VERSION / "assets.extra/model_info.json")
     with pytest.raises(InputError, match=f"A newer pixelgate wrote .*{VERSION}"):
-        load_ancestor(str(workdir_copy / VERSION), None)
+        load_ancestor(workdir_copy / VERSION)
 
 
 def test_a_newer_checkpoint_is_not_taken_for_a_damaged_one(tmp_path):
     folder = CheckpointFolder(tmp_path, keep=2)
     folder.save(Checkpoint(["a"], np.arange(2), [], position=Position(format=FORMAT + 1)))
     [file] = tmp_path.iterdir()
-    for read in (folder.newest, lambda: load_ancestor(str(file), None)):
+    for read in (folder.newest, lambda: load_ancestor(file)):
         with pytest.raises(InputError, match=f"A newer pixelgate wrote .*{file.name}"):
             read()
     assert file.exists()

@@ -6,12 +6,10 @@ from dataclasses import replace
 import pytest
 
 import pixelgate
-from pixelgate.components.example_gen import ingest
-from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.learning import task
 from pixelgate.components.learning.plan import make_plan
+from pixelgate.components.model import identity
 from pixelgate.components.registry.rollback import roll_back
-from pixelgate.components.trainer import training
 from pixelgate.pipeline.workdir.layout import Workdir
 from tests.support import quick_config
 
@@ -29,9 +27,8 @@ def test_a_rollback_outlives_an_upgrade_but_not_a_new_option(published, workdir_
     shutil.rmtree(workdir.serving / "2")
     shutil.rmtree(workdir.pipeline)
 
-    monkeypatch.setattr(training, "_LAST_CHANGE_OF_MEANING", "99.0")
+    monkeypatch.setattr(identity, "_MEANING_OF_WEIGHTS", "99.0")
     monkeypatch.setattr(task, "make_plan", lambda *a: replace(make_plan(*a), momentum=0.8))
-    monkeypatch.setattr(ingest, "choose_shape", lambda *_: ImageShape(12, 12, 1))
     result = run("export.max_megapixels=3", "train.checkpoint_steps=7")
     assert (result.outcome, result.version) == ("rejected", 3)
     assert "data and options of version 2, which was rolled back" in result.reason

@@ -17,6 +17,10 @@ from pixelgate.pipeline.workdir.retention import clean_up
 from tests.pusher.folders import models, push
 
 
+def withdrawn_versions(serving):
+    return {model_id: each.version for model_id, each in withdrawn_models(serving).items()}
+
+
 def test_each_rollback_goes_further_back_under_a_new_number(tmp_path):
     push(tmp_path, "a", "b", "c")
     roll_back(tmp_path)
@@ -29,7 +33,7 @@ def test_each_rollback_goes_further_back_under_a_new_number(tmp_path):
 def test_a_named_version_undoes_a_rollback(tmp_path):
     push(tmp_path, "a", "b", "c")
     roll_back(tmp_path, 1)
-    assert withdrawn_models(tmp_path) == {"b": 2, "c": 3}
+    assert withdrawn_versions(tmp_path) == {"b": 2, "c": 3}
     roll_back(tmp_path, 3)
     assert (models(tmp_path)[5], "c" in withdrawn_models(tmp_path)) == ("c", False)
 
@@ -38,9 +42,9 @@ def test_an_undone_rollback_can_be_made_again(tmp_path):
     push(tmp_path, "a", "b", "c")
     for _ in range(2):
         roll_back(tmp_path)
-        assert withdrawn_models(tmp_path) == {"c": 3}
+        assert withdrawn_versions(tmp_path) == {"c": 3}
         roll_back(tmp_path, 3)
-        assert withdrawn_models(tmp_path) == {}
+        assert withdrawn_versions(tmp_path) == {}
     assert "".join(models(tmp_path).values()) == "cbcbcba"
 
 

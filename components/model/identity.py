@@ -1,0 +1,49 @@
+"""What makes two images, two sets of data or two models the same.
+
+| Thing | Name | Equal when |
+|---|---|---|
+| Image | `id` | The content is equal |
+| Image | `picture` | One is a near-copy of the other |
+| Data | `fingerprint` | The images' ids, labels, splits and shape are equal |
+| Options | `recipe` | The user chose the same ones, whatever the automatic settings came to |
+| Training | `training_key` | The data, every setting and the ancestor are equal |
+| Model | `model_id` | The training and the export options are equal |
+
+Workdirs store these values, so a formula that changes makes every user train again.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pixelgate.components.common.digests import digest
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.options import ExportOptions
+
+Recipe = dict[str, Any]
+"""The options that the user chose, of those that shape the weights, by dotted key. `files` is
+the digest of the files that they name, if they name any."""
+
+NO_ANCESTOR = ""
+
+_MEANING_OF_WEIGHTS = "0.1.0"
+"""The last release that changed what a network's weights mean. Any other upgrade resumes
+checkpoints, and trains nothing again."""
+
+
+def data_fingerprint(shape: ImageShape, ids: Mapping[str, Mapping[str, Sequence[int]]]) -> str:
+    """`ids` are the images' sorted ids, by split and then by class."""
+    return digest(shape, ids)
+
+
+def training_key(
+    fingerprint: str, settings: Mapping[str, Any], user_files: str, ancestor: str = NO_ANCESTOR
+) -> str:
+    """Names a training's checkpoints. `ancestor` is the id of the model that it starts from."""
+    key = digest(_MEANING_OF_WEIGHTS, fingerprint, settings, user_files)
+    return key if ancestor == NO_ANCESTOR else digest(key, ancestor)
+
+
+def model_id(key: str, export: ExportOptions) -> str:
+    # Other options count only once they are set, so that adding one changes no model's id.
+    chosen = export.model_dump(mode="json", exclude_defaults=True)
+    return digest(key, {"max_megapixels": float(export.max_megapixels), **chosen})
