@@ -14,6 +14,7 @@ from pixelgate.components.images.formats import (
     PNG_SIGNATURE,
     UnreadableImageError,
 )
+from pixelgate.components.images.pillow_limit import load_if_huge_tiff, open_unlimited
 
 # Named, because some of Pillow's other readers run outside programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
@@ -21,18 +22,17 @@ _GRAPH_PIXELS = GRAPH_MEGAPIXELS * 1_000_000
 _SHORTEST_HUGE_JPEG = _GRAPH_PIXELS // 64 // 8  # At one bit for each block of 8 by 8.
 
 register_heif_opener()
-# Pillow warns at this size, and refuses at twice as much.
-Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 1_000_000 // 2
 
 
 def open_image(data: bytes) -> Image.Image:
     """Reads the header only."""
     try:
-        return Image.open(io.BytesIO(data), formats=_FORMATS)
-    except Image.DecompressionBombError:
-        raise UnreadableImageError(f"larger than {MAX_MEGAPIXELS} megapixels") from None
+        image = open_unlimited(data, _FORMATS)
     except Exception:  # Each of Pillow's readers fails in its own way.
         raise UnreadableImageError("not an image" if data else "the file is empty") from None
+    if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
+        raise UnreadableImageError(f"larger than {MAX_MEGAPIXELS} megapixels")
+    return image
 
 
 def pixels_to_decode(data: bytes) -> int:
@@ -62,6 +62,7 @@ def transcode(data: bytes) -> bytes:
     try:
         if kind in ("JPEG", "MPO"):
             image.draft(None, (image.width // 2, image.height // 2))
+        load_if_huge_tiff(image)
         ImageOps.exif_transpose(image, in_place=True)
         image = _to_eight_bits(image)
         while image.width * image.height > _GRAPH_PIXELS:

@@ -26,10 +26,17 @@ _MOST_WARNINGS = 20
 _PROGRESS_TEXT_WIDTH = 62
 
 
+class PipeConsole(Console):
+    """A console that falls silent when its reader leaves, as `head` does. Rich's would exit."""
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+
+
 class Terminal(logging.Handler):
     def __init__(self, stream: TextIO, animate: bool = True) -> None:
         super().__init__()
-        self.console = Console(file=stream, highlight=False, markup=False, emoji=False)
+        self.console = PipeConsole(file=stream, highlight=False, markup=False, emoji=False)
         self._animate = animate and self.console.is_interactive
         self._live: Live | None = None
         self._spinner = Spinner("dots", style="cyan")

@@ -1,14 +1,16 @@
 """`status` and `rollback`, and a model's life, through the command line."""
 
 import json
+import os
 import shutil
+import subprocess
 
 import pytest
 
 from pixelgate.pipeline.workdir.history import RunRecord
 from pixelgate.pipeline.workdir.layout import Workdir
 from tests.pusher.folders import push
-from tests.support import QUICK, cli, json_lines, write_folders
+from tests.support import QUICK, cli, command, json_lines, write_folders
 
 
 def status(workdir):
@@ -75,3 +77,13 @@ def test_bad_models_are_kept_out_and_a_rollback_sticks(published, workdir_copy, 
     assert answers() == first
     outcomes = [run["outcome"] for run in status(workdir_copy)["runs"]]
     assert outcomes == ["rejected"] * 4 + ["pushed"] * 2
+
+
+def test_status_ends_quietly_when_its_reader_has_left(tmp_path):
+    push(tmp_path / "serving/m", "a")
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = command("status", "--workdir", tmp_path)
+    done = subprocess.run(arguments, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, "")

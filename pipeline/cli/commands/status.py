@@ -6,7 +6,7 @@ from rich.text import Text
 
 from pixelgate.pipeline.cli.app import JsonOption, NameOption, WorkdirOption, app
 from pixelgate.pipeline.cli.session import Session
-from pixelgate.pipeline.cli.terminal import printable, short
+from pixelgate.pipeline.cli.terminal import PipeConsole, printable, short
 from pixelgate.pipeline.config.schema import DEFAULT_WORKDIR
 from pixelgate.pipeline.workdir.layout import Workdir
 from pixelgate.pipeline.workdir.status import Status, VersionStatus, read_status
@@ -31,7 +31,7 @@ def status(
             session.print_json(found.model_dump(mode="json"))
         else:
             width = None if session.stdout.isatty() else _PIPE_WIDTH
-            console = Console(file=session.stdout, width=width, highlight=False, markup=False)
+            console = PipeConsole(file=session.stdout, width=width, highlight=False, markup=False)
             _show(console, found)
 
 

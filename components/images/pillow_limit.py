@@ -1,0 +1,34 @@
+"""Reads images past Pillow's limit on pixels, which is global, and so the host program's to set."""
+
+import io
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from PIL import Image
+
+_lifting_limit = threading.Lock()
+
+
+def open_unlimited(data: bytes, formats: Sequence[str]) -> Image.Image:
+    """Reads the header as `Image.open` does, but leaves the check of the size to the caller."""
+    Image.init()
+    for name in formats:
+        reader, recognises = Image.OPEN[name]
+        if recognises and recognises(data[:16]) is True:
+            with suppress(SyntaxError):  # AVIF and HEIF files can begin alike.
+                return reader(io.BytesIO(data), "")
+    raise Image.UnidentifiedImageError
+
+
+def load_if_huge_tiff(image: Image.Image) -> None:
+    """The TIFF reader checks again as it decodes, so the limit is lifted for just that long."""
+    pixels = image.width * image.height
+    with _lifting_limit:
+        limit = Image.MAX_IMAGE_PIXELS
+        if image.format == "TIFF" and limit is not None and pixels > limit:
+            Image.MAX_IMAGE_PIXELS = pixels
+            try:
+                image.load()
+            finally:
+                Image.MAX_IMAGE_PIXELS = limit
