@@ -19,6 +19,9 @@ from sklearn.datasets import load_sample_images
 
 import pixelgate
 from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.baseline import Baseline
+from pixelgate.components.model.classifier import KnownImages
+from pixelgate.components.model.familiarity import Familiarity
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.model.options import ExportOptions
 from pixelgate.components.model.session import SessionModel
@@ -103,6 +106,10 @@ def export_all(folder: Path) -> None:
         network=network,
         preprocess=lambda pixels: tf.cast(pixels, tf.float32),
         info=info,
+        known=KnownImages(
+            Familiarity.fit(np.eye(16, dtype="f4"), np.zeros(16)),
+            Baseline(threshold=1, answers=[], measures={}),
+        ),
         trained_on=np.empty(0),
         options=ExportOptions(),
     )

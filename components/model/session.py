@@ -1,5 +1,6 @@
 """Loads a SavedModel the way TensorFlow Serving does: into a graph-mode session."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,8 @@ from pixelgate.components.images.bad_images import unreadable
 from pixelgate.components.images.blank import blank_png
 from pixelgate.components.model.answers import Answer, read_answers
 
+_SCORE = re.compile(r"__inference_score_\d+")
+
 
 class SessionModel:
     """A Keras 3 model can load in Python and yet have no variables in Serving; here it cannot."""
@@ -21,11 +24,11 @@ class SessionModel:
     def __init__(self, model_dir: Path) -> None:
         config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
         config.gpu_options.allow_growth = True
-        self._session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
+        self.session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
-            with self._session.graph.as_default():
+            with self.session.graph.as_default():
                 path = without_wildcards(model_dir)
-                loaded = tf.compat.v1.saved_model.load(self._session, ["serve"], path)
+                loaded = tf.compat.v1.saved_model.load(self.session, ["serve"], path)
         except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
             cause = str(error).strip().splitlines()[0]
             raise PixelgateError(f"The model in {model_dir} does not load: {cause}") from error
@@ -54,7 +57,7 @@ class SessionModel:
         fetches = {key: tensor.name for key, tensor in definition.outputs.items()}
         feeds = {definition.inputs[key].name: value for key, value in inputs.items()}
         try:
-            return self._session.run(fetches, feeds, options)
+            return self.session.run(fetches, feeds, options)
         except UnicodeDecodeError as error:  # An op's complaint quoted the input's bytes.
             complaint = error.object[: error.start].decode()
             raise tf.errors.InvalidArgumentError(None, None, complaint) from None
@@ -79,5 +82,29 @@ class SessionModel:
         [names] = self.run("classify", {"inputs": [example.SerializeToString()]})["classes"]
         return [name.decode() for name in names]
 
+    @cached_property
+    def score(self) -> tf.Operation:
+        """A call of the function inside all signatures, for what none of them gives.
+
+        Its first input is a placeholder for pixels at the model's size. Its outputs are those of
+        a `Classifier`; a version without a baseline has only the first.
+        """
+        graph = self.session.graph
+        [function] = [
+            each.signature
+            for each in graph.as_graph_def().library.function
+            if _SCORE.fullmatch(each.signature.name)
+        ]
+        # After its own input, a signature is given just the weights that it hands to `score`.
+        signature = graph.get_tensor_by_name(self.signatures["pixels"].outputs["label"].name).op
+        with graph.as_default():
+            outputs = tf.raw_ops.StatefulPartitionedCall(
+                args=[tf.compat.v1.placeholder(tf.uint8), *signature.inputs[1:]],
+                Tout=[output.type for output in function.output_arg],
+                f=tf.compat.v1.NameAttrList(name=function.name),
+                name="score",
+            )
+        return outputs[0].op
+
     def close(self) -> None:
-        self._session.close()
+        self.session.close()

@@ -10,7 +10,7 @@ import tensorflow as tf
 from pixelgate.components.common.wildcards import without_wildcards
 from pixelgate.components.images.decoder import Decoder
 from pixelgate.components.images.graph_limits import in_slices
-from pixelgate.components.model.classifier import Classifier, make_classifier
+from pixelgate.components.model.classifier import Classifier, KnownImages, make_classifier
 from pixelgate.components.model.info import EXTRA_ASSETS, TRAINED_ON_FILE, ModelInfo
 from pixelgate.components.model.options import ExportOptions
 
@@ -26,25 +26,37 @@ def export_model(
     network: keras.Model,
     preprocess: Callable[[tf.Tensor], tf.Tensor],
     info: ModelInfo,
+    known: KnownImages,
     trained_on: np.ndarray,
     options: ExportOptions,
 ) -> None:
     """`network` maps `preprocess(uint8 pixels)` to logits."""
     archive = keras.export.ExportArchive()
-    _add_signatures(archive, make_classifier(network, preprocess, info), info, options)
+    classifier = make_classifier(network, preprocess, info, known.familiarity)
+    _add_signatures(archive, classifier, known.baseline.threshold, info, options)
     # The TensorFlow variables, which the endpoints hold. Keras's wrappers would be stored again.
     archive.add_variable_collection("network_weights", [weight.value for weight in network.weights])
     archive.write_out(str(model_dir), verbose=False)
 
     (model_dir / EXTRA_ASSETS).mkdir()
     info.write(model_dir)
+    known.baseline.write(model_dir)
     np.save(model_dir / TRAINED_ON_FILE, trained_on)
 
 
 def _add_signatures(
-    archive: keras.export.ExportArchive, score: Classifier, info: ModelInfo, options: ExportOptions
+    archive: keras.export.ExportArchive,
+    classifier: Classifier,
+    threshold: float,
+    info: ModelInfo,
+    options: ExportOptions,
 ) -> None:
     decoder = Decoder(info.shape, options.max_megapixels)
+
+    def score(pixels: tf.Tensor) -> tf.Tensor:
+        """A row for each image: its probabilities, and then its distance."""
+        probabilities, distance, _ = classifier(pixels)
+        return tf.concat([probabilities, distance[:, None]], 1)
 
     # A function of its own, so that it is traced and stored once for two signatures.
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
@@ -60,14 +72,16 @@ def _add_signatures(
         )
         with tf.control_dependencies([filled]):
             images = tf.clip_by_value(_SLICE_PIXELS // tf.reduce_prod(size), 1, _SLICE_IMAGES)
-        scores = tf.TensorSpec([None, len(info.classes)])
+        scores = tf.TensorSpec([None, len(info.classes) + 1])
         return in_slices(lambda part: score(to_pixels(part)), batch, images, scores)
 
-    def answer(probabilities: tf.Tensor) -> Outputs:
+    def answer(scores: tf.Tensor) -> Outputs:
+        probabilities, distance = scores[:, :-1], scores[:, -1]
         return {
             "label": tf.gather(info.classes, tf.argmax(probabilities, -1)),
             "confidence": tf.reduce_max(probabilities, -1),
             "probabilities": probabilities,
+            "unfamiliar": distance > threshold,
         }
 
     def from_files(image_bytes: tf.Tensor) -> Outputs:
@@ -79,7 +93,7 @@ def _add_signatures(
 
     def classify(inputs: tf.Tensor) -> Outputs:
         features = {"image/encoded": tf.io.FixedLenFeature([], tf.string)}
-        scores = score_files(*tf.io.parse_example(inputs, features).values())
+        scores = score_files(*tf.io.parse_example(inputs, features).values())[:, :-1]
         return {"classes": tf.tile([info.classes], [tf.shape(scores)[0], 1]), "scores": scores}
 
     for name, function, spec in [

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from pixelgate.components.artifacts.split_images import Images
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.progress import StepReport, log
 from pixelgate.components.learning.checkpoints import Checkpoint, CheckpointFolder, Position
 from pixelgate.components.learning.distribute.devices import Devices
 from pixelgate.components.learning.fitting import Fitted, fit
+from pixelgate.components.learning.known_images import study_trained
 from pixelgate.components.learning.options import SERVED
 from pixelgate.components.learning.plan import in_epochs
 from pixelgate.components.learning.recipe import recipe_of
@@ -69,7 +71,7 @@ class Training:
             checkpoints=checkpoints,
             tracker=Tracker(settings.tracking, tensorboard_dir, job.name),
         )
-        self._export(fitted, start.ancestor_id)
+        self._export(fitted, start.ancestor_id, training, validation)
         result = JobResult(
             report=self._report(fitted),
             resumed_from_step=fitted.resumed_from_step,
@@ -104,7 +106,9 @@ class Training:
             return Start(ancestor=load_ancestor(Path(train.start_from)))
         return Start()
 
-    def _export(self, fitted: Fitted, ancestor_id: str) -> None:
+    def _export(
+        self, fitted: Fitted, ancestor_id: str, training: Images, validation: Images
+    ) -> None:
         task, key = self.task, self._key_from(ancestor_id)
         # A fresh copy is in float32 and on no particular device, however it was trained.
         network = task.build()
@@ -127,6 +131,7 @@ class Training:
             network=network,
             preprocess=task.preprocess,
             info=info,
+            known=study_trained(network, task.preprocess, info.temperature, training, validation),
             trained_on=fitted.trained_on,
             options=self.settings.export,
         )

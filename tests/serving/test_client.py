@@ -64,6 +64,7 @@ def test_a_prediction_has_every_class_by_name_and_still_unpacks_into_four(client
     _, label, confidence, _ = prediction
     by_name = dict(zip(sorted(CLASSES), expected["probabilities"][0], strict=True))
     assert prediction.probabilities == pytest.approx(by_name, abs=1e-5)
+    assert prediction.unfamiliar is bool(expected["unfamiliar"][0])
     first, second = prediction.top(2)
     assert first == (label, confidence)
     assert second[0] == sorted(by_name, key=by_name.get)[-2]

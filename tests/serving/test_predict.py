@@ -25,7 +25,7 @@ def test_predict_answers_every_file_and_gives_a_bad_one_its_own_error(published,
     assert "cut-off" in cut["error"]
     assert "no such file" in missing["error"]
     assert len(twos) == 60
-    assert list(twos[0]) == ["path", "label", "confidence"]
+    assert list(twos[0]) == ["path", "label", "confidence", "unfamiliar"]
     assert sum(row["label"] == "two" for row in twos) > 55
     assert done.returncode == 2
 
