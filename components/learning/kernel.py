@@ -1,23 +1,26 @@
 """A classifier in closed form: kernel ridge regression from fixed features to one-hot targets.
 
-Features are standardised and brought to unit length, and the kernel is about `exp(cosine - 1)`.
-Fixed random waves stand in for it, so the cost grows linearly with the images, and the head
-holds the features of none of them. Nothing is left to chance: the same data gives the same head.
+Features are standardised and brought to unit length. The kernel is `exp(cosine - 1)` up to its
+quadratic term, and that term is taken along the directions in which the images vary most. So the
+cost grows linearly with the images, and the head holds the features of none of them. Nothing is
+left to chance: the same data gives the same head.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from scipy import linalg
 
 RIDGE = 0.1
-WAVES = 4096
-MEAN_WAVE = float(np.exp(-0.5))
-"""The mean of `cos(w·x)` over normal `w`, for any `x` of unit length."""
 
-_ROWS_AT_ONCE = 2048
+_KERNEL_SCALE = float(np.exp(-1))
+_ROWS_AT_ONCE = 1024
+_IMAGES_PER_DIRECTION = 4
+# With few images, the system has a row for each. With many, it has one for each pair of directions.
+_FEW_IMAGES = 7000
+_DIRECTIONS_FOR_FEW, _DIRECTIONS_FOR_MANY = 192, 96
+_POWER_ITERATIONS = 4
 
 
 @dataclass(frozen=True)
@@ -26,24 +29,44 @@ class Lift:
 
     mean: np.ndarray
     deviation: np.ndarray
-    waves: int = WAVES
+    basis: np.ndarray
+    """[features, directions]: the directions whose products make the quadratic term."""
 
     @classmethod
-    def of(cls, features: np.ndarray, waves: int = WAVES) -> "Lift":
+    def of(cls, features: np.ndarray, most_directions: int = _DIRECTIONS_FOR_FEW) -> "Lift":
+        """Fewer directions are quicker on many images, and less accurate."""
+        images, dimensions = features.shape
         mean = features.mean(axis=0, dtype=float)
         squares = sum(np.square(features[rows] - mean).sum(axis=0) for rows in _parts(features))
-        deviation = np.sqrt(squares / len(features))
+        deviation = np.sqrt(squares / images)
         # A feature that hardly varies here must not swamp the others in an image where it does.
-        floor = max(0.01 * deviation.mean(), 1e-6)
-        return cls(mean.astype("f4"), np.maximum(deviation, floor).astype("f4"), waves)
+        deviation = np.maximum(deviation, max(0.01 * deviation.mean(), 1e-6))
+        linear = cls(mean.astype("f4"), deviation.astype("f4"), np.empty((dimensions, 0), "f4"))
+
+        affordable = _DIRECTIONS_FOR_FEW if images <= _FEW_IMAGES else _DIRECTIONS_FOR_MANY
+        directions = min(most_directions, affordable, dimensions, images // _IMAGES_PER_DIRECTION)
+        if not directions:
+            return linear
+        units = (linear.unit(features[rows]) for rows in _parts(features))
+        scatter = sum(unit.T @ unit for unit in units)
+        return cls(linear.mean, linear.deviation, _main_directions(np.asarray(scatter), directions))
 
     @property
-    def directions(self) -> np.ndarray:
-        return _directions(len(self.mean), self.waves)
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The two directions of each product."""
+        first, second = np.triu_indices(self.basis.shape[1])
+        return first, second
+
+    @property
+    def scales(self) -> np.ndarray:
+        """What the terms are multiplied by: the unit features, the products, and a constant 1."""
+        first, second = self.pairs
+        products = np.where(first == second, 0.5, 1)
+        return np.sqrt(_KERNEL_SCALE * np.r_[np.ones(len(self.mean)), products, 1]).astype("f4")
 
     @property
     def width(self) -> int:
-        return len(self.mean) + self.waves + 1
+        return len(self.scales)
 
     def unit(self, features: np.ndarray) -> np.ndarray:
         """The features, standardised and of unit length."""
@@ -51,11 +74,16 @@ class Lift:
         return standard / np.maximum(np.linalg.norm(standard, axis=1, keepdims=True), 1e-6)
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
-        """The kernel's constant and linear terms are exact, which leaves the waves little to do."""
         unit = self.unit(features)
-        waves = (np.cos(unit @ self.directions) - MEAN_WAVE) / self.waves**0.5
-        constant = np.full((len(unit), 1), MEAN_WAVE, "f4")
-        return np.hstack([MEAN_WAVE * unit, waves, constant])
+        along = unit @ self.basis
+        products = [along[:, [first]] * along[:, first:] for first in range(along.shape[1])]
+        return np.hstack([unit, *products, np.ones((len(unit), 1), "f4")]) * self.scales
+
+    def kernel(self, features: np.ndarray) -> np.ndarray:
+        """The dot products of all lifted images, without lifting any."""
+        unit = self.unit(features)
+        along = unit @ self.basis
+        return _KERNEL_SCALE * (1 + unit @ unit.T + np.square(along @ along.T) / 2)
 
 
 @dataclass(frozen=True)
@@ -72,23 +100,28 @@ class KernelRidge:
     """The regression on one set of images. What is costly is done once, for any ridge."""
 
     def __init__(
-        self, features: np.ndarray, labels: np.ndarray, classes: int, waves: int = WAVES
+        self,
+        features: np.ndarray,
+        labels: np.ndarray,
+        classes: int,
+        most_directions: int = _DIRECTIONS_FOR_FEW,
     ) -> None:
         self._features, self._targets = features, np.eye(classes, dtype="f4")[labels]
-        self._lift = Lift.of(features, waves)
+        self._lift = Lift.of(features, most_directions)
         # The system to solve has a row for each image or for each dimension, whichever are fewer.
         self._by_image = len(features) <= self._lift.width
         if self._by_image:
-            self._lifted = self._lift(features)
-            self._gram = self._lifted @ self._lifted.T
+            self._gram = self._lift.kernel(features)
         else:
             self._gram, self._moments = self._sums(np.arange(len(features)))
 
     def head(self, ridge: float = RIDGE) -> Head:
         factor = _cholesky(self._gram, ridge)
-        if self._by_image:
-            return Head(self._lift, self._lifted.T @ _solve(factor, self._targets))
-        return Head(self._lift, _solve(factor, self._moments))
+        if not self._by_image:
+            return Head(self._lift, _solve(factor, self._moments))
+        dual = _solve(factor, self._targets)
+        parts = (self._lift(self._features[rows]).T @ dual[rows] for rows in _parts(dual))
+        return Head(self._lift, np.asarray(sum(parts)))
 
     def held_out(self, groups: Sequence | np.ndarray, ridge: float = RIDGE) -> np.ndarray:
         """Each image's scores from the head that is fitted to all images outside its group."""
@@ -110,7 +143,7 @@ class KernelRidge:
         factor = _cholesky(self._gram, ridge)
         weights = _solve(factor, self._moments)
         factor = factor.astype("f4")
-        for batch in _batches([rows for rows in groups if len(rows) <= self._lift.width]):
+        for batch in _batches([rows for rows in groups if len(rows) <= len(factor)]):
             lifted = self._lift(self._features[np.concatenate(batch)])
             whitened = linalg.solve_triangular(factor, lifted.T, lower=True, check_finite=False).T
             ends = np.cumsum([len(rows) for rows in batch])[:-1]
@@ -119,7 +152,7 @@ class KernelRidge:
                 unexplained = np.eye(len(rows)) - part @ part.T
                 yield rows, np.linalg.solve(unexplained, self._targets[rows] - scores)
         for rows in groups:
-            if len(rows) > self._lift.width:  # Fitting again without so many is cheaper.
+            if len(rows) > len(factor):  # Fitting again without so many is cheaper.
                 gram, moments = self._sums(rows)
                 rest = _solve(_cholesky(self._gram - gram, ridge), self._moments - moments)
                 scores = Head(self._lift, rest).scores(self._features[rows])
@@ -151,10 +184,13 @@ def held_out_scores(
     return KernelRidge(features, labels, classes).held_out(groups, ridge)
 
 
-@lru_cache(maxsize=2)
-def _directions(dimensions: int, waves: int) -> np.ndarray:
+def _main_directions(scatter: np.ndarray, count: int) -> np.ndarray:
+    """An orthonormal basis near that of the top eigenvectors, at a tenth of their cost."""
     # NumPy promises that this generator's numbers stay the same in every release.
-    return np.random.RandomState(0).standard_normal((dimensions, waves)).astype("f4")
+    basis = np.random.RandomState(0).standard_normal((count, len(scatter))).astype("f4").T
+    for _ in range(_POWER_ITERATIONS):
+        basis, _ = linalg.qr(scatter @ basis, mode="economic", check_finite=False)
+    return basis
 
 
 def _cholesky(gram: np.ndarray, ridge: float) -> np.ndarray:

@@ -6,21 +6,24 @@ from pixelgate.components.learning.kernel import KernelRidge, Lift, fit_head, he
 
 
 @given(
-    images=st.integers(2, 90),
+    images=st.integers(2, 60),
     groups=st.integers(1, 40),
     ridge=st.sampled_from([0.03, 0.3]),
     seed=st.integers(0, 99),
 )
 def test_held_out_scores_are_those_of_a_fit_without_the_group(images, groups, ridge, seed):
-    """With 21 dimensions, there are fewer images, more images, and groups of more."""
+    """With at most 11 dimensions, there are fewer images, more images, and groups of more."""
     random = np.random.default_rng(seed)
     features, labels = random.normal(size=(images, 4)), random.integers(3, size=images)
     group_of = random.integers(groups, size=images)
-    regression = KernelRidge(features, labels, 3, waves=16)
-    lifted, targets = Lift.of(features, waves=16)(features).astype(float), np.eye(3)[labels]
+    regression = KernelRidge(features, labels, 3, most_directions=3)
+    lifted, targets = (
+        Lift.of(features, most_directions=3)(features).astype(float),
+        np.eye(3)[labels],
+    )
 
     def weights(rows):
-        system = lifted[rows].T @ lifted[rows] + ridge * np.eye(21)
+        system = lifted[rows].T @ lifted[rows] + ridge * np.eye(lifted.shape[1])
         return np.linalg.solve(system, lifted[rows].T @ targets[rows])
 
     expected = [lifted[row] @ weights(group_of != group_of[row]) for row in range(images)]
