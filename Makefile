@@ -10,7 +10,7 @@ CANDIDATES = $(if $(NEW_GLIBC),3.13 3.12) 3.11 3.10
 # The first that is installed. If none is, uv downloads the first.
 PYTHON ?= $(firstword $(foreach version,$(CANDIDATES),$(shell $(UV) python find --system $(version) 2>/dev/null)) $(CANDIDATES))
 
-.PHONY: install demo test test-slow test-faults lint format docs bench constraints
+.PHONY: install demo test test-slow test-faults lint format docs bench constraints protos
 
 install: $(VENV)/.installed
 
@@ -45,6 +45,10 @@ bench: install
 
 constraints: $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.10 --all-extras --no-header --no-annotate pyproject.toml -o constraints.txt
+
+# With protoc 3.21, which is Debian 12's, the code runs on protobuf 3.20 to 6. A later one's does not.
+protos:
+	protoc -I src --python_out=src --pyi_out=src pixelgate/components/serving/remote/predict.proto
 
 $(UV):
 	python3 -m venv .tools

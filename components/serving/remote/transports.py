@@ -10,12 +10,8 @@ import urllib3
 from grpc import StatusCode
 
 from pixelgate.components.model.answers import Outputs
-from pixelgate.components.serving.remote.messages import (
-    PredictRequest,
-    PredictResponse,
-    predict_request,
-    read_outputs,
-)
+from pixelgate.components.serving.remote.messages import predict_request, read_outputs
+from pixelgate.components.serving.remote.predict_pb2 import PredictRequest, PredictResponse
 from pixelgate.components.serving.request_errors import RequestError, code_of
 
 
