@@ -18,7 +18,10 @@ from pixelgate.components.artifacts.examples import (
 
 
 class Images:
-    """Ordered by content, so that training does not depend on how the files were named."""
+    """One split's images, with their `ids` and their `labels` as positions in `classes`.
+
+    They are ordered by content, so that training does not depend on how the files were named.
+    """
 
     def __init__(
         self, examples_dir: Path, split: str, classes: Sequence[str], spill_dir: Path | None = None
@@ -27,21 +30,24 @@ class Images:
         summary = DataSummary.read(examples_dir)
         size = summary.size(split)
         self.shape = summary.shape
-        self._file = spill_dir and tempfile.TemporaryFile(dir=spill_dir)  # noqa: SIM115
-        self._pixels = np.empty((0 if self._file else size, *self.shape), np.uint8)
+        self._file = tempfile.TemporaryFile(dir=spill_dir) if spill_dir else None  # noqa: SIM115
+        in_memory = 0 if self._file else size
+        self._pixels = np.empty((in_memory, *self.shape), np.uint8)
 
         positions = {name.encode(): position for position, name in enumerate(classes)}
         ids, labels = np.empty(size, np.int64), np.empty(size, np.int32)
         start = 0
         files = split_files(examples_dir, split)
         for batch in read_batches(files, [ID, LABEL, PIXELS], self.shape):
-            rows = slice(start, start := start + len(batch[ID]))
-            ids[rows], labels[rows] = batch[ID], [positions[label] for label in batch[LABEL]]
+            end = start + len(batch[ID])
+            ids[start:end] = batch[ID]
+            labels[start:end] = [positions[label] for label in batch[LABEL]]
             if self._file:
                 self._file.write(batch[PIXELS])
                 self._file.flush()
             else:
-                self._pixels[rows] = batch[PIXELS]
+                self._pixels[start:end] = batch[PIXELS]
+            start = end
         self._rows = np.lexsort((labels, ids))
         self.ids, self.labels = ids[self._rows], labels[self._rows]
 
@@ -49,6 +55,7 @@ class Images:
         return len(self.ids)
 
     def take(self, indices: np.ndarray) -> np.ndarray:
+        """The pixels of those images."""
         rows = self._rows[indices]
         if not self._file:
             return self._pixels[rows]

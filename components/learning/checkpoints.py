@@ -21,7 +21,7 @@ class Position(BaseModel):
     """Where the loop stands."""
 
     format: int = FORMAT
-    """Of the whole checkpoint. Every format keeps this field, and the checksum at the end."""
+    """The format of the whole checkpoint. Every format keeps this field and the checksum."""
     step: int = 0
     history: list[HistoryRow] = []
     best_row: int | None = None
@@ -33,6 +33,8 @@ class Position(BaseModel):
 
 @dataclass
 class Checkpoint:
+    """All that a training needs to carry on as if it had never stopped."""
+
     classes: list[str]
     trained_on: np.ndarray
     weights: list[np.ndarray]
@@ -61,27 +63,34 @@ class Checkpoint:
             raise ValueError("its checksum is wrong")
         with np.load(io.BytesIO(data)) as file:
             position = upgraded(file["position"].item(), "checkpoint", source)
+
+            def arrays(name: str) -> list[np.ndarray]:
+                return [file[key] for key in file if key.startswith(f"{name}/")]
+
             return cls(
                 classes=file["classes"].tolist(),
                 trained_on=file["trained_on"],
                 position=Position.model_validate_json(position),
-                **{
-                    name: [file[key] for key in file if key.startswith(f"{name}/")]
-                    for name in _ARRAY_LISTS
-                },
+                weights=arrays("weights"),
+                training_state=arrays("training_state"),
+                best_weights=arrays("best_weights"),
             )
 
 
 @dataclass
 class CheckpointFolder:
+    """The newest `keep` checkpoints of one training."""
+
     path: Path
     keep: int
 
     def save(self, checkpoint: Checkpoint) -> None:
         with replacing(self.path / f"step-{checkpoint.position.step:09d}.npz") as file:
             file.write(checkpoint.to_bytes())
-        for old in [*self._newest_first()[self.keep :], *self.path.glob(".*.partial")]:
+        for old in self._newest_first()[self.keep :]:
             old.unlink()
+        for left_by_a_kill in self.path.glob(".*.partial"):
+            left_by_a_kill.unlink()
 
     def newest(self) -> Checkpoint | None:
         for path in self._newest_first():

@@ -36,6 +36,11 @@ def _model_settings(network: Network, scaling: Scaling, model: ModelOptions) -> 
 
 
 def _train_settings(train: TrainOptions, plan: Plan) -> dict[str, Any]:
+    if plan.optimizer == "muon" and train.weight_decay:
+        log.warning(
+            "With muon, train.weight_decay acts only on the last layer: the other kernels keep "
+            "their norm. With train.optimizer=adamw it acts on all."
+        )
     settings = asdict(plan)
     settings["start_from"] = file_name(train.start_from) if train.start_from else None
     settings["precision"] = train.precision

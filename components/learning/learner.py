@@ -20,6 +20,8 @@ _POLICIES = {"float32": "float32", "float16": "mixed_float16", "bfloat16": "mixe
 
 
 class Learner:
+    """A network with its optimizer, and the compiled functions that train and run it."""
+
     def __init__(
         self,
         build: Callable[[], keras.Model],
@@ -45,11 +47,12 @@ class Learner:
             keras.config.set_dtype_policy(policy)
 
         self.parameters = sum(weight.shape.num_elements() for weight in self._weights)
-        in_weights = {id(weight) for weight in self.network.weights}
-        seeds = [v.value for v in self.network.non_trainable_variables if id(v) not in in_weights]
         self.training_state = [
-            *seeds, *self._optimizer.variables, *self._loss_scale.variables, self.flips
-        ]  # fmt: skip
+            *_random_states(self.network),
+            *self._optimizer.variables,
+            *self._loss_scale.variables,
+            self.flips,
+        ]
         """What a resumed run needs beside the network's weights."""
 
         self._gradients: Callable = self.gradients
@@ -70,8 +73,12 @@ class Learner:
         """Of every image. Each worker scores a share, and all get the whole."""
         logits = np.zeros((len(images), self.network.output_shape[-1]), np.float32)
         share = np.arange(self._devices.worker_index, len(images), self._devices.workers)
-        batches = images.batches(share, max(self._plan.batch_size // self._devices.replicas, 32))
-        if parts := [self.infer(pixels[:, :, ::-1] if mirrored else pixels) for pixels in batches]:
+        batch_size = max(self._plan.batch_size // self._devices.replicas, 32)
+        parts = [
+            self.infer(pixels[:, :, ::-1] if mirrored else pixels)
+            for pixels in images.batches(share, batch_size)
+        ]
+        if parts:
             logits[share] = np.concatenate(parts)
         return self._devices.sum_over_workers(logits)
 
@@ -105,9 +112,8 @@ class Learner:
 
         def one_step(index: tf.Tensor, metrics: tf.TensorArray) -> tuple:
             by_replica = strategy.run(self.step, args=(next(batches),))
-            return index + 1, metrics.write(
-                index, strategy.experimental_local_results(by_replica)[0]
-            )
+            on_first_replica = strategy.experimental_local_results(by_replica)[0]
+            return index + 1, metrics.write(index, on_first_replica)
 
         start = 0, tf.TensorArray(tf.float32, steps, element_shape=[2])
         _, metrics = tf.while_loop(lambda i, _: i < steps, one_step, start, parallel_iterations=1)
@@ -116,13 +122,16 @@ class Learner:
     def step(self, batch: Batch) -> tf.Tensor:
         """Learns from one replica's share of a batch. Returns the loss and the accuracy."""
         scale = self._loss_scale.factor if self._scales_loss else 1.0
+        flips, scale = _read([self.flips, scale])
         gradients, state, metrics = self._gradients(
-            _read(self._weights), _read(self._state), batch, *_read([self.flips, scale])
+            _read(self._weights), _read(self._state), batch, flips, scale
         )
         if self._devices.replicas > 1:
             # Averaging batch-norm statistics too keeps the replicas identical.
             floats = {
-                i: v / self._devices.replicas for i, v in state.items() if v.dtype.is_floating
+                index: value / self._devices.replicas
+                for index, value in state.items()
+                if value.dtype.is_floating
             }
             gradients, floats, metrics = tf.distribute.get_replica_context().all_reduce(
                 "SUM", (gradients, floats, metrics)
@@ -144,6 +153,12 @@ class Learner:
 
     def _infer(self, pixels: tf.Tensor) -> tf.Tensor:
         return tf.cast(self.network(self.preprocess(pixels), training=False), tf.float32)
+
+
+def _random_states(network: keras.Model) -> list[tf.Variable]:
+    """Of dropout and the like: the variables that are not among the network's weights."""
+    weights = {id(weight) for weight in network.weights}
+    return [each.value for each in network.non_trainable_variables if id(each) not in weights]
 
 
 def _read(variables: Sequence[tf.Variable]) -> Tensors:

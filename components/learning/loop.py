@@ -34,6 +34,8 @@ _BLOCK_SECONDS = 0.5
 
 @dataclass
 class Loop:
+    """Trains a Learner to the end of its plan, validating and saving on the way."""
+
     plan: Plan
     options: TrainOptions
     devices: Devices
@@ -58,9 +60,9 @@ class Loop:
                 started = time.monotonic()
                 metrics = self.learner.train(batches, steps)
                 # Workers whose blocks differ in length wait for each other forever.
-                elapsed = np.array([time.monotonic() - started])
-                seconds = self.devices.sum_over_workers(elapsed).item() / self.devices.workers
-                block = max(1, min(8 * block, int(_BLOCK_SECONDS * steps / seconds)))
+                seconds = self._mean_over_workers(time.monotonic() - started)
+                steps_that_fit = int(_BLOCK_SECONDS * steps / seconds)
+                block = max(1, min(steps_that_fit, 8 * block))
                 self._record(metrics, seconds)
 
                 if self._due(plan.validate_steps) or position.step == plan.steps:
@@ -77,6 +79,9 @@ class Loop:
             log.info("Stopped early at step %d: validation no longer improves.", position.step)
         if self.checkpoint.best_weights:
             self.learner.network.set_weights(self.checkpoint.best_weights)
+
+    def _mean_over_workers(self, value: float) -> float:
+        return self.devices.sum_over_workers(np.array([value])).item() / self.devices.workers
 
     def _finished(self) -> bool:
         position, patience = self.checkpoint.position, self.plan.patience
@@ -105,8 +110,9 @@ class Loop:
     def _record(self, metrics: np.ndarray, seconds: float) -> None:
         plan, position = self.plan, self.checkpoint.position
         losses, accuracies = metrics.astype(float).T
-        if not np.isfinite(losses).all():
-            raise _diverged(position.step + 1 + int(np.isfinite(losses).argmin()))
+        not_finite = np.flatnonzero(~np.isfinite(losses))
+        if len(not_finite):
+            raise _diverged(position.step + 1 + int(not_finite[0]))
         speed = len(metrics) * plan.batch_size / seconds
         self.tracker.steps(position.step + 1, metrics, speed)
         position.step += len(metrics)
@@ -114,9 +120,11 @@ class Loop:
         position.accuracy += accuracies.sum()
         position.seconds += seconds
 
-        details = [f"loss {losses.mean():.3f}", f"{speed:,.0f} images/s"]
-        if position.history and (accuracy := position.history[-1].validation_accuracy) is not None:
-            details.insert(1, f"val {accuracy:.1%}")
+        details = [f"loss {losses.mean():.3f}"]
+        accuracy = position.history[-1].validation_accuracy if position.history else None
+        if accuracy is not None:
+            details.append(f"val {accuracy:.1%}")
+        details.append(f"{speed:,.0f} images/s")
         advance("Training", position.step, plan.steps, "  ".join(details))
 
     def _validate(self) -> None:

@@ -1,5 +1,6 @@
 """Adam, AdamW and SGD on TensorFlow's fused kernels, and Muon (Jordan et al., 2024).
 
+Keras's optimizers make the same updates in several passes, which `benchmarks.optimizers` times.
 Gradients arrive already summed over the replicas, so each replica updates its own copies.
 """
 
@@ -22,6 +23,8 @@ def assign_locally(variable: tf.Variable, value: tf.Tensor) -> None:
 
 
 class Optimizer:
+    """Applies gradients to `weights` by the rule that the plan names."""
+
     def __init__(self, weights: Sequence[tf.Variable], plan: Plan) -> None:
         self._weights, self._plan = weights, plan
         self._updates = tf.Variable(0, dtype=tf.int64, trainable=False)
@@ -30,7 +33,8 @@ class Optimizer:
             [tf.Variable(tf.zeros(weight.shape), trainable=False) for _ in range(moments)]
             for weight in weights
         ]
-        self._hidden_kernels = [id(weight) for weight in weights if weight.shape.rank > 1][:-1]
+        kernels = [id(weight) for weight in weights if weight.shape.rank > 1]
+        self._hidden_kernels = kernels[:-1]  # The last is the head's.
         self.variables = [self._updates, *tf.nest.flatten(self._moments)]
 
     def apply(self, gradients: Sequence[tf.Tensor], learning_rate: tf.Tensor) -> None:
@@ -74,7 +78,8 @@ def _muon(
 ) -> None:
     """Steps equally far in every direction of the gradient, and keeps the kernel's norm.
 
-    Batch norm undoes a kernel's scale, so a fixed norm makes the step a share of the kernel.
+    Batch norm undoes a kernel's scale, so a fixed norm makes the step a share of the kernel. It
+    also leaves nothing for weight decay to do.
     """
     new_average = momentum * average + gradient
     assign_locally(average, new_average)

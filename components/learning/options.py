@@ -35,7 +35,8 @@ class TrainOptions(Options):
     momentum: float | None = Field(None, ge=0, lt=1)
     """Of SGD and Muon, and Adam's first beta."""
     weight_decay: float | None = Field(None, ge=0)
-    """On kernels only: an L2 term for `adam` and `sgd`, and otherwise decoupled."""
+    """On kernels only: an L2 term for `adam` and `sgd`, and decoupled for `adamw`. `muon` decays
+    only the last layer's kernel, and holds each of the others at its starting norm."""
     clip_norm: float | None = Field(None, gt=0)
     """Scales gradients down to this global norm."""
     label_smoothing: float | None = Field(None, ge=0, lt=1)

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pixelgate.components.common.wording import count
 from pixelgate.components.learning.options import TrainOptions
 from pixelgate.components.networks.defaults import Defaults, OptimizerName, ScheduleName
+
+Value = TypeVar("Value")
 
 _FEWEST_BATCHES_IN_EPOCH = 16
 _SMALLEST_BATCH = 16
@@ -65,35 +67,65 @@ def in_epochs(number: float) -> str:
 
 
 def make_plan(options: TrainOptions, defaults: Defaults, images: int, replicas: int) -> Plan:
+    """An option that is set comes first, then what suits the data, then the network's default."""
     if options.optimizer and options.optimizer != defaults.optimizer:
         # Rates that suit one optimizer would stall or wreck another.
-        rate = _USUAL_RATES[options.optimizer]
-        defaults = replace(defaults, learning_rate=rate, momentum=0.9, weight_decay=0)
-    given = options.model_dump(exclude_none=True)
-    chosen = vars(defaults) | options.model_dump(exclude=set(vars(defaults))) | given
+        usual_rate = _USUAL_RATES[options.optimizer]
+        defaults = replace(defaults, learning_rate=usual_rate, momentum=0.9, weight_decay=0)
 
     scale = replicas if options.scale_learning_rate else 1
-    small_data_batch = max(_SMALLEST_BATCH, images // _FEWEST_BATCHES_IN_EPOCH // 8 * 8)
-    batch_size = scale * (options.batch_size or min(defaults.batch_size, small_data_batch))
+    batch_size = scale * (options.batch_size or _suitable_batch_size(defaults, images))
     batch_size = math.ceil(batch_size / replicas) * replicas
     steps_per_epoch = math.ceil(images / batch_size)
-
-    fewest, most = defaults.epochs
-    epochs = options.epochs or min(max(round(defaults.images_seen / images), fewest), most)
-    steps = math.ceil(epochs * steps_per_epoch)
-    if options.max_steps:
-        steps = min(steps, options.max_steps) if options.epochs else options.max_steps
+    steps = _steps(options, defaults, images, steps_per_epoch)
 
     # Smaller batches are noisier, so they take smaller steps.
     shrink = math.sqrt(min(1, batch_size / scale / defaults.batch_size))
-    anneals = chosen["schedule"] in ("cosine", "linear")
-    chosen |= {
-        "steps": steps,
-        "steps_per_epoch": steps_per_epoch,
-        "batch_size": batch_size,
-        "learning_rate": scale * given.get("learning_rate", shrink * defaults.learning_rate),
-        "warmup_steps": round(steps * given.get("warmup_share", anneals * defaults.warmup_share)),
-        "validate_steps": options.validate_steps or steps_per_epoch,
-        "keep_best": given.get("keep_best", bool(options.patience) or not anneals),
-    }
-    return Plan(**{name: chosen[name] for name in Plan.__dataclass_fields__})
+    learning_rate = scale * (options.learning_rate or shrink * defaults.learning_rate)
+
+    schedule = options.schedule or defaults.schedule
+    falls_to_zero = schedule in ("cosine", "linear")
+    warmup_share = _given(options.warmup_share, defaults.warmup_share if falls_to_zero else 0)
+
+    return Plan(
+        steps=steps,
+        steps_per_epoch=steps_per_epoch,
+        batch_size=batch_size,
+        optimizer=options.optimizer or defaults.optimizer,
+        learning_rate=learning_rate,
+        schedule=schedule,
+        warmup_steps=round(steps * warmup_share),
+        decay_steps=options.decay_steps,
+        decay_rate=options.decay_rate,
+        momentum=_given(options.momentum, defaults.momentum),
+        weight_decay=_given(options.weight_decay, defaults.weight_decay),
+        clip_norm=options.clip_norm,
+        label_smoothing=_given(options.label_smoothing, defaults.label_smoothing),
+        shift=_given(options.shift, defaults.shift),
+        flip=defaults.flip if options.flip is None else options.flip,
+        validate_steps=options.validate_steps or steps_per_epoch,
+        patience=options.patience,
+        keep_best=_given(options.keep_best, bool(options.patience) or not falls_to_zero),
+        seed=options.seed,
+    )
+
+
+def _given(option: Value | None, otherwise: Value) -> Value:
+    """For an option that may be set to zero or to false."""
+    return otherwise if option is None else option
+
+
+def _suitable_batch_size(defaults: Defaults, images: int) -> int:
+    for_small_data = images // _FEWEST_BATCHES_IN_EPOCH // 8 * 8
+    return min(defaults.batch_size, max(_SMALLEST_BATCH, for_small_data))
+
+
+def _steps(options: TrainOptions, defaults: Defaults, images: int, steps_per_epoch: int) -> int:
+    if options.epochs:
+        steps = math.ceil(options.epochs * steps_per_epoch)
+        return min(steps, options.max_steps or steps)
+    if options.max_steps:
+        return options.max_steps
+    fewest, most = defaults.epochs
+    epochs = round(defaults.images_seen / images)
+    return min(max(epochs, fewest), most) * steps_per_epoch

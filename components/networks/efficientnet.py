@@ -19,8 +19,11 @@ def backbone(x: KerasTensor) -> Iterator[KerasTensor]:
         yield x
         block = _fused_block if stage <= len(_FUSED_STAGES) else _depthwise_block
         for index in range(repeats):
-            y = block(x, f"blocks.{stage}.{index}", expansion, channels, 1 if index else stride)
-            x = layers.Add()([x, y]) if index else y
+            name = f"blocks.{stage}.{index}"
+            if index == 0:
+                x = block(x, name, expansion, channels, stride)
+            else:
+                x = layers.Add()([x, block(x, name, expansion, channels, stride=1)])
     yield _convolve(x, "conv_head", "bn2", 1280)
 
 

@@ -11,7 +11,9 @@ from pixelgate.components.networks.options import ModelOptions
 def build(shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
     x = inputs = keras.Input(shape)
     for channels in (32, 64):
-        x = layers.ReLU()(layers.MaxPooling2D()(layers.Conv2D(channels, 5, padding="same")(x)))
+        x = layers.Conv2D(channels, 5, padding="same")(x)
+        x = layers.MaxPooling2D()(x)
+        x = layers.ReLU()(x)
     x = layers.Dense(1024, activation="relu")(layers.Flatten()(x))
     return keras.Model(inputs, layers.Dense(classes)(dropout(0.4, options)(x)))
 

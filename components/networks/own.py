@@ -94,9 +94,9 @@ def _with_input(model: keras.Model, shape: ImageShape) -> keras.Model:
     if expected == shape:
         return model
     x = inputs = keras.Input(shape)
-    if len(expected) < 3:
+    if len(expected) < 3:  # Flat, or without an axis for channels.
         x = layers.Reshape(expected)(x)
-    elif all(expected[:2]) and expected[:2] != shape[:2]:
+    elif None not in expected[:2] and expected[:2] != shape[:2]:
         x = layers.Resizing(*expected[:2])(x)
     if expected[2:] == (3,) and shape.channels == 1:
         x = layers.Concatenate()([x, x, x])

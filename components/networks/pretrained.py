@@ -62,7 +62,8 @@ def _build(
     model = keras.Model(inputs, layers.Dense(classes, name="head")(dropout(0.2, options)(features)))
 
     if options.tuned_stages < len(stages):
-        keras.Model(inputs, stages[-1 - options.tuned_stages]).trainable = False
+        last_frozen_stage = stages[-1 - options.tuned_stages]
+        keras.Model(inputs, last_frozen_stage).trainable = False
     for layer in model.layers:
         # Small batches of a few images would wreck ImageNet's statistics.
         if isinstance(layer, layers.BatchNormalization):

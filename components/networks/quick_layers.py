@@ -29,10 +29,13 @@ class BatchNormalization(layers.BatchNormalization):
 
 def _with_channels(values: tf.Tensor, channels: int) -> tf.Tensor:
     """Adds zeros, or cuts. `tf.slice` has a far quicker gradient than `[..., :channels]`."""
-    other_axes, missing = len(values.shape) - 1, channels - values.shape[-1]
+    other_axes = len(values.shape) - 1
+    missing = channels - values.shape[-1]
     if missing < 0:
         return tf.slice(values, [0] * other_axes + [0], [-1] * other_axes + [channels])
-    return tf.pad(values, [[0, 0]] * other_axes + [[0, missing]]) if missing else values
+    if missing > 0:
+        return tf.pad(values, [[0, 0]] * other_axes + [[0, missing]])
+    return values
 
 
 class Activation(layers.Activation):
@@ -58,9 +61,12 @@ class Dropout(layers.Dropout):
         if not training or not self.rate:
             return inputs
         kind = tf.int8 if float(self.rate * 2**8).is_integer() else tf.int16
-        per_word, threshold = 4 // kind.size, kind.min + int(self.rate * 256**kind.size)
-        size, seed = tf.size(inputs), tf.cast(self.seed_generator.next(), tf.int32)
+        per_word = 4 // kind.size
+        threshold = kind.min + int(self.rate * 256**kind.size)
+        size = tf.size(inputs)
+        seed = tf.cast(self.seed_generator.next(), tf.int32)
         words = tf.random.stateless_uniform([size // per_word + 1], seed, None, None, "uint32")
-        draws = tf.reshape(tf.reshape(tf.bitcast(words, kind), [-1])[:size], tf.shape(inputs))
+        draws = tf.reshape(tf.bitcast(words, kind), [-1])
+        draws = tf.reshape(draws[:size], tf.shape(inputs))
         kept = tf.cast(draws >= threshold, inputs.dtype)
         return inputs * (kept * (1 / (1 - self.rate)))

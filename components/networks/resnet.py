@@ -15,7 +15,7 @@ def backbone(x: KerasTensor, repeats: Sequence[int], bottleneck: bool) -> Iterat
     for stage, blocks in enumerate(repeats):
         for index in range(blocks):
             stride = 2 if stage > 0 and index == 0 else 1
-            x = _block(x, f"layer{stage + 1}.{index}", 64 << stage, stride, bottleneck)
+            x = _block(x, f"layer{stage + 1}.{index}", 64 * 2**stage, stride, bottleneck)
         yield x
 
 
@@ -26,7 +26,8 @@ def _block(x: KerasTensor, name: str, width: int, stride: int, bottleneck: bool)
         convolutions = [(width, 1, 1), (width, 3, stride), (4 * width, 1, 1)]
     y = x
     for number, convolution in enumerate(convolutions, 1):
-        y = layers.ReLU()(y) if number > 1 else y
+        if number > 1:
+            y = layers.ReLU()(y)
         y = _convolve(y, f"{name}.conv{number}", f"{name}.bn{number}", *convolution)
     if stride > 1 or x.shape[-1] != y.shape[-1]:
         x = _convolve(x, f"{name}.downsample.0", f"{name}.downsample.1", y.shape[-1], 1, stride)

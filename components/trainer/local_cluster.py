@@ -32,7 +32,10 @@ def write_job(job: Job) -> Path:
 
 
 def run_workers(job: Job) -> None:
-    """With TF_CONFIG, starts this machine's one worker: its strategy needs a fresh process."""
+    """Carries out the job in `train.workers` processes, and returns when all are done.
+
+    With TF_CONFIG, this machine has one worker. Its strategy too needs a fresh process.
+    """
     environments = [{}] if in_cluster() else _local_cluster(job.settings.train.workers)
     command = [
         sys.executable,
@@ -124,9 +127,12 @@ def _local_cluster(workers: int) -> list[dict[str, str]]:
 
 
 def _gpus_of(index: int, workers: int) -> list[str]:
-    """Every worker needs the same number; with too few to go round, they share."""
+    """The GPUs of one worker. Each needs as many; with too few to go round, they share."""
     present = len(tf.config.list_physical_devices("GPU"))
     named = os.environ.get("CUDA_VISIBLE_DEVICES")
     gpus = named.split(",")[:present] if named else list(map(str, range(present)))
     each = max(1, present // workers)
-    return [gpus[(index * each + offset) % present] for offset in range(each)] if gpus else []
+    if not gpus:
+        return []
+    first = index * each
+    return [gpus[position % present] for position in range(first, first + each)]

@@ -1,12 +1,17 @@
+import logging
+
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
+from pixelgate.components.learning.description import describe
 from pixelgate.components.learning.optimizer import LossScale, Optimizer, orthogonalized
 from pixelgate.components.learning.options import TrainOptions
 from pixelgate.components.learning.plan import make_plan
+from pixelgate.components.networks import small_cnn
 from pixelgate.components.networks.defaults import Defaults
+from pixelgate.components.networks.options import ModelOptions
 
 
 @pytest.mark.parametrize(
@@ -54,6 +59,19 @@ def test_muon_evens_out_the_directions_of_a_gradient_and_keeps_the_kernels_norm(
     assert np.vdot(step, gradient) < 0
     assert np.linalg.cond(step) < 2.5 < 8 < np.linalg.cond(gradient.reshape(-1, 8))
     np.testing.assert_allclose(head, 0.99, atol=1e-5)
+
+
+def test_with_muon_weight_decay_acts_on_the_head_alone_and_the_run_says_so(caplog):
+    options = TrainOptions(optimizer="muon", weight_decay=0.5)
+    plan = make_plan(options, Defaults(), 100, 1)
+    kernel, head = tf.Variable(tf.ones([4, 8])), tf.Variable(tf.ones([8, 2]))
+    Optimizer([kernel, head], plan).apply([tf.eye(4, 8), tf.zeros([8, 2])], tf.constant(0.1))
+    assert np.linalg.norm(kernel) == pytest.approx(np.sqrt(32))
+    np.testing.assert_allclose(head, 0.95)
+
+    with caplog.at_level(logging.WARNING, "pixelgate"):
+        describe(small_cnn.NETWORK, "unit", ModelOptions(), options, plan)
+    assert "train.weight_decay acts only on the last layer" in caplog.text
 
 
 @pytest.mark.parametrize("shape", [(200, 24), (25, 32), (8, 8)])

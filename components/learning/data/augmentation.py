@@ -24,8 +24,10 @@ def augment(pixels: tf.Tensor, shifts: tf.Tensor, mirrored: tf.Tensor) -> tf.Ten
 
 
 def _shifted(length: int, shifts: tf.Tensor) -> tf.Tensor:
+    """For each image, where along one axis each of its pixels is taken from."""
     last = length - 1
-    return last - tf.abs(last - tf.abs(tf.range(length) + shifts))
+    reflected_at_start = tf.abs(tf.range(length) + shifts)
+    return last - tf.abs(last - reflected_at_start)
 
 
 def can_judge_mirroring(labels: np.ndarray, classes: int) -> bool:

@@ -1,5 +1,8 @@
-"""Batch k and its randomness are a function of (seed, k), so a resumed run sees what an
-uninterrupted one does, on any number of devices."""
+"""The batches of a training.
+
+Batch k and its randomness are a function of (seed, k), so a resumed run sees what an
+uninterrupted one does, on any number of devices.
+"""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -33,8 +36,12 @@ class Batches:
         """One device's share of a step's batch. Epochs run into each other, so none is short."""
         size = self._plan.batch_size
         share = slice(replica * size // replicas, (replica + 1) * size // replicas)
-        epochs, places = np.divmod(step * size + np.arange(size)[share], len(self._images))
-        indices = np.concatenate([self._order(e)[places[epochs == e]] for e in np.unique(epochs)])
+        images_before = step * size + np.arange(size)[share]
+        epochs, places = np.divmod(images_before, len(self._images))
+        indices = np.empty_like(places)
+        for epoch in np.unique(epochs):
+            in_epoch = epochs == epoch
+            indices[in_epoch] = self._order(epoch)[places[in_epoch]]
         limits = largest_shifts(self._images.shape, self._plan.shift)
         shifts = self._random(_SHIFTS, step).integers(-limits, limits + 1, (size, 2), np.int32)
         return Batch(
@@ -58,7 +65,8 @@ class Batches:
 
         def load(index: tf.Tensor) -> Batch:
             parts = tf.numpy_function(share, [index], [part.dtype for part in sample])
-            return Batch(*map(tf.ensure_shape, parts, (part.shape for part in sample)))
+            shapes = [part.shape for part in sample]
+            return Batch(*map(tf.ensure_shape, parts, shapes))
 
         indices = tf.data.Dataset.range(first_step * local, self._plan.steps * local)
         # There is nothing to tune, and closing an iterator can wait a minute for the tuner to wake.

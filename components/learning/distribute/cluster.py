@@ -14,7 +14,10 @@ def in_cluster() -> bool:
 
 def worker_index() -> int:
     """The chief is 0: the task of that type or, if there is none, the first worker."""
-    return _cluster()[1] if in_cluster() else 0
+    if not in_cluster():
+        return 0
+    _, index = _cluster()
+    return index
 
 
 def is_chief() -> bool:
@@ -25,8 +28,10 @@ def is_chief() -> bool:
 def loopback_port() -> int | None:
     """This worker's port, if the whole cluster is on this machine's loopback."""
     addresses, index = _cluster()
-    hosts, ports = zip(*(address.rsplit(":", 1) for address in addresses), strict=True)
-    return int(ports[index]) if set(hosts) <= _LOOPBACK else None
+    hosts = {address.rpartition(":")[0] for address in addresses}
+    if not hosts <= _LOOPBACK:
+        return None
+    return int(addresses[index].rpartition(":")[2])
 
 
 def _cluster() -> tuple[list[str], int]:

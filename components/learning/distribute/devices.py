@@ -1,11 +1,11 @@
 """The devices and workers that train together, behind one tf.distribute strategy."""
 
+import os
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.util._pywrap_util_port import IsMklEnabled
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.progress import log
@@ -44,7 +44,10 @@ def configure_tensorflow(options: TrainOptions) -> None:
 
 
 class Devices:
-    """Comes before any op: after one, TensorFlow can no longer join a cluster."""
+    """The CPUs or GPUs that share each batch, in this process and in the other workers.
+
+    Make it before any op runs: after one, TensorFlow can no longer join a cluster.
+    """
 
     def __init__(self, options: TrainOptions) -> None:
         configure_tensorflow(options)
@@ -62,29 +65,35 @@ class Devices:
         return "bfloat16" if suits_bfloat16 and _cpu_has_bfloat16() else "float32"
 
     def __str__(self) -> str:
-        devices = "the CPU" if self._kind == "CPU" else "a GPU"
+        text = "the CPU" if self._kind == "CPU" else "a GPU"
         if self.replicas > 1:
-            devices = count(self.replicas, self._kind)
-        extras = {f"in {self.workers} workers": self.workers > 1, "with XLA": self.xla}
-        return " ".join([devices, *(text for text, applies in extras.items() if applies)])
+            text = count(self.replicas, self._kind)
+        if self.workers > 1:
+            text += f" in {self.workers} workers"
+        if self.xla:
+            text += " with XLA"
+        return text
 
     def sum_over_workers(self, values: np.ndarray) -> np.ndarray:
         """Every worker must call this at the same point, with the same shape."""
         if self.workers == 1:
             return values
-        local = len(self.strategy.extended.worker_devices)
-        shares = self.strategy.experimental_distribute_values_from_function(
-            lambda context: tf.constant(
-                np.zeros_like(values) if context.replica_id_in_sync_group % local else values
-            )
-        )
+        local_devices = len(self.strategy.extended.worker_devices)
+
+        def share(context: tf.distribute.experimental.ValueContext) -> tf.Tensor:
+            is_first_of_worker = context.replica_id_in_sync_group % local_devices == 0
+            return tf.constant(values if is_first_of_worker else np.zeros_like(values))
+
+        shares = self.strategy.experimental_distribute_values_from_function(share)
         return self.strategy.reduce("SUM", shares, axis=None).numpy()
 
     def from_chief(self, data: bytes) -> bytes:
         """The chief's `data`, on every worker, so that only the chief needs the files."""
         data = data if self.is_chief else b""
         length = int(self.sum_over_workers(np.array([len(data)], np.int64))[0])
-        words = np.frombuffer(data.ljust(length // 8 * 8 + 8, b"\0"), np.int64)
+        # The others send zeros, so the sum is the chief's bytes, padded to whole words.
+        padded = data.ljust(length // 8 * 8 + 8, b"\0")
+        words = np.frombuffer(padded, np.int64)
         return self.sum_over_workers(words).tobytes()[:length]
 
 
@@ -104,7 +113,8 @@ def _strategy(kind: str) -> tf.distribute.Strategy:
 
 def _cpu_has_bfloat16() -> bool:
     # Without both oneDNN and the instructions, bfloat16 is emulated, and far slower.
-    return IsMklEnabled() and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    uses_onednn = os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1").lower() not in ("0", "false")
+    return uses_onednn and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 
 
 def _has_tensor_cores(gpu: tf.config.PhysicalDevice) -> bool:

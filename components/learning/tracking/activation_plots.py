@@ -45,14 +45,12 @@ def _plotted_layers(network: keras.Model) -> list[keras.Layer]:
     kinds = keras.layers.Activation, keras.layers.ReLU, keras.layers.LeakyReLU
     linear = keras.activations.linear
     *hidden, output = leaves(network)
-    return [
-        *(
-            layer
-            for layer in hidden
-            if isinstance(layer, kinds) or getattr(layer, "activation", linear) is not linear
-        ),
-        output,
+    activated = [
+        layer
+        for layer in hidden
+        if isinstance(layer, kinds) or getattr(layer, "activation", linear) is not linear
     ]
+    return [*activated, output]
 
 
 def _tiled(activations: np.ndarray) -> np.ndarray:

@@ -1,4 +1,8 @@
-"""Reports to MLflow from a thread, so that a server that is slow or down never holds training."""
+"""Reports to MLflow from a thread, so that a server that is slow or down never holds training.
+
+MLflow's own asynchronous logging creates the run in the caller's thread, and at exit waits
+without limit for a server that is down.
+"""
 
 import importlib.util
 import os
@@ -6,13 +10,23 @@ import queue
 import re
 import threading
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.progress import log
 
 _SECONDS_TO_FINISH = 15
 _MOST_RECORDS_IN_CALL = 300  # MLflow takes 1,000 metrics in a call.
+
+
+class _Record(NamedTuple):
+    milliseconds: int
+    step: int
+    values: dict[str, float]
+
+
+class _Ending(NamedTuple):
+    status: str
 
 
 def refuse_password(uri: str | None) -> None:
@@ -34,8 +48,7 @@ class MlflowRun:
         os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
         self._uri, self._experiment = uri, experiment
         self._name, self._parameters = name, parameters
-        # Metrics as (time, step, values) and, last, the run's status.
-        self._records: queue.Queue[tuple[int, int, dict[str, float]] | str] = queue.Queue()
+        self._records: queue.Queue[_Record | _Ending] = queue.Queue()
         self._thread = threading.Thread(target=self._report_or_warn, daemon=True)
 
     def __enter__(self) -> "MlflowRun":
@@ -43,13 +56,13 @@ class MlflowRun:
         return self
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
-        self._records.put("FAILED" if error_type else "FINISHED")
+        self._records.put(_Ending("FAILED" if error_type else "FINISHED"))
         self._thread.join(_SECONDS_TO_FINISH)
         if self._thread.is_alive():
             log.warning("MLflow is not answering, so its record of this run is incomplete.")
 
     def log(self, step: int, values: dict[str, float]) -> None:
-        self._records.put((int(time.time() * 1000), step, values))
+        self._records.put(_Record(int(time.time() * 1000), step, values))
 
     def _report_or_warn(self) -> None:
         try:
@@ -75,12 +88,12 @@ class MlflowRun:
             while not self._records.empty() and len(records) < _MOST_RECORDS_IN_CALL:
                 records.append(self._records.get())
             metrics = [
-                Metric(name, float(value), *record[:2])
+                Metric(name, float(value), record.milliseconds, record.step)
                 for record in records
-                if not isinstance(record, str)
-                for name, value in record[2].items()
+                if isinstance(record, _Record)
+                for name, value in record.values.items()
             ]
             client.log_batch(run.info.run_id, metrics)
-            if isinstance(records[-1], str):
-                client.set_terminated(run.info.run_id, records[-1])
+            if isinstance(records[-1], _Ending):
+                client.set_terminated(run.info.run_id, records[-1].status)
                 return

@@ -23,7 +23,7 @@ HISTORY_FILE = "history.tsv"
 
 
 class Tracker(ExitStack):
-    """Does nothing unless `enabled`, so that only the chief writes."""
+    """The record of one training. Only the chief's is `enabled`, and writes."""
 
     def __init__(
         self, options: TrackingOptions, folder: Path, experiment: str, enabled: bool = True
