@@ -96,11 +96,28 @@ def test_the_crontab_line_is_silent_until_a_run_fails():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_that_a_page_mentions_has_the_options_that_it_is_given(page):
+    assert mistakes_in(page.read_text()) == []
+
+
+def test_an_unknown_command_or_option_is_a_mistake():
+    page = "pixelgate trains.\n`pixelgate train --data x`\n```sh\npixelgate status --all\n```"
+    assert mistakes_in(page) == ["pixelgate train", "pixelgate status --all"]
+
+
+def mistakes_in(page):
+    """Only code counts: a sentence may start with the project's name too."""
     known = typer.main.get_command(app_with_commands()).commands
-    for text in re.findall(r"(?:^|`|-- |bin/)pixelgate ([^`#|>\n]+)", page.read_text(), re.M):
-        name, *words = text.split()
+    blocks = re.findall(r"```\w*\n(.*?)```", page, re.DOTALL)
+    code = re.findall(r"`([^`]+)`", re.sub(r"```.*?```", "", page, flags=re.DOTALL))
+    code = [" ".join(span.split()) for span in code] + blocks
+    mistakes = []
+    for text in re.findall(r"(?:^|^\$ |-- |bin/)pixelgate ([^#|>\n]+)", "\n".join(code), re.M):
+        name, *words = shlex.split(text)
         if name in known:
             options = {option for parameter in known[name].params for option in parameter.opts}
-            assert {word for word in shlex.split(" ".join(words)) if word[0] == "-"} <= options
-        else:
-            assert text.strip() != name or name in ("--help", "--version"), f"pixelgate {name}"
+            given = [word.partition("=")[0] for word in words if word.startswith("-")]
+            unknown = [option for option in given if option not in {*options, "--help"}]
+            mistakes += [f"pixelgate {name} {option}" for option in unknown]
+        elif name not in ("--help", "--version"):
+            mistakes.append(f"pixelgate {name}")
+    return mistakes

@@ -1,13 +1,17 @@
 """Carrying out a Trainer job, and reading what it left."""
 
 import time
+import uuid
+from pathlib import Path
 
 import numpy as np
 
+import pixelgate
 from pixelgate.components.learning.checkpoints import Checkpoint
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.trainer.job import JobResult
 from pixelgate.components.trainer.training import Training
+from pixelgate.pipeline.runner.launch import Launcher
 
 RANDOM = ("model.dropout=0.3", "train.shift=0.2", "train.flip=true")
 
@@ -31,6 +35,15 @@ def build(shape, classes):
 def train(job):
     Training(job).run()
     return job
+
+
+def launch_until(last_step, config):
+    """Runs the pipeline as far as that step, and returns the folders of its outputs by key."""
+    launcher = Launcher(pixelgate.create_pipeline(config), uuid.uuid4().hex)
+    outputs = {}
+    for step in launcher.steps[: launcher.steps.index(last_step) + 1]:
+        outputs |= launcher.launch(step).outputs
+    return {key: Path(artifact.uri) for key, artifact in outputs.items()}
 
 
 def result(job):

@@ -1,12 +1,17 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pixelgate.components.learning.checkpoints import Checkpoint
+from pixelgate.components.learning.data import augmentation
 from pixelgate.components.learning.data.augmentation import (
     augment,
     can_judge_mirroring,
     mirroring_is_harmless,
 )
+from tests.support import quick_config
+from tests.trainer.jobs import checkpoint_files, launch_until
 
 LABELS = np.arange(3000) % 3
 
@@ -40,3 +45,18 @@ def test_a_small_validation_split_cannot_judge():
     assert can_judge_mirroring(LABELS, 3)
     assert not can_judge_mirroring(LABELS[:300], 3)
     assert not can_judge_mirroring(LABELS, 4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("bars", "starts"), [("top and bottom", True), ("left and right", False)])
+def test_auto_starts_mirroring_only_where_it_keeps_the_class(bars, starts, tmp_path, monkeypatch):
+    monkeypatch.setattr(augmentation, "_FEWEST_IMAGES", 60)
+    labels = np.arange(800) % 2
+    images = np.random.default_rng(0).integers(100, size=(800, 8, 8), dtype=np.uint8)
+    images[labels == 0, :2] = images[labels == 1, -2:] = 255
+    np.savez(tmp_path / "bars.npz", x=images if starts else images.transpose(0, 2, 1), y=labels)
+    config = quick_config(tmp_path / "bars.npz", tmp_path / "work", "train.validate_steps=10")
+    launch_until("Trainer", config)
+    last = Checkpoint.from_bytes(checkpoint_files(tmp_path)[-1].read_bytes())
+    flips = last.training_state[-1]
+    assert flips == starts

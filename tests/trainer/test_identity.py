@@ -16,9 +16,8 @@ from pixelgate.components.model.options import ExportOptions
 from pixelgate.components.networks.options import ModelOptions
 from pixelgate.components.registry.rollback import roll_back
 from pixelgate.components.registry.versions import Release
-from pixelgate.pipeline.runner.launch import Launcher
 from tests.support import quick_config
-from tests.trainer.jobs import result, train
+from tests.trainer.jobs import launch_until, result, train
 
 NO_FILES = "cf1cbb66a638b4860a516671fb74850e"
 
@@ -80,11 +79,9 @@ def test_after_a_rollback_training_starts_from_the_model_now_served(
     def config(*options):
         return quick_config(published.data, workdir_copy, "train.start_from=served", *options)
 
-    def candidate(run_id):
-        launcher = Launcher(pixelgate.create_pipeline(config("train.seed=1")), run_id)
-        for step in launcher.steps[: launcher.steps.index("Trainer") + 1]:
-            finished = launcher.launch(step)
-        return ModelInfo.read(saved_model_dir(finished.outputs["model"].uri))
+    def candidate():
+        outputs = launch_until("Trainer", config("train.seed=1"))
+        return ModelInfo.read(saved_model_dir(outputs["model"]))
 
     assert pixelgate.run(config()).version == 2
     with caplog.at_level(logging.INFO, "pixelgate"):
@@ -92,9 +89,9 @@ def test_after_a_rollback_training_starts_from_the_model_now_served(
     steps = [record.finished for record in caplog.records if hasattr(record, "finished")]
     assert [step.cached for step in steps if step.name == "Trainer"] == [True]
 
-    of_second = candidate("before")
+    of_second = candidate()
     roll_back(serving)
-    of_first = candidate("after")
+    of_first = candidate()
     assert of_second.ancestor == ModelInfo.read(serving / "2").model_id
     assert of_first.ancestor == ModelInfo.read(serving / "1").model_id
     assert of_first.model_id != of_second.model_id

@@ -8,10 +8,12 @@ from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.model.session import SessionModel
 from pixelgate.components.networks.catalog import choose_network
 from pixelgate.components.networks.options import ModelOptions
+from pixelgate.components.networks.pretrained import load_weights
 from tests.support import CLASSES, digits, encode
 from tests.trainer.jobs import train
 
 MNIST = ImageShape(28, 28, 1)
+PHOTO = ImageShape(64, 64, 3)
 
 
 def build(options, shape=MNIST, classes=10):
@@ -81,13 +83,36 @@ def test_a_function_of_the_users_builds_the_network(new_job, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["efficientnetv2-b0", "resnet18"])
+@pytest.mark.parametrize("name", ["efficientnetv2-b0", "resnet18", "resnet50"])
 def test_a_pretrained_network_learns(name, new_job):
     job = new_job(f"model.name={name}", "train.max_steps=2", "images.size=64")
     assert accuracy(train(job)) > 0.8
 
 
-def test_weights_of_another_network_are_refused(new_job, tmp_path):
+def test_a_file_that_holds_no_weights_is_refused(new_job, tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"not weights")
     with pytest.raises(InputError, match=r"model\.weights: .* does not fit"):
         train(new_job("model.name=resnet18", f"model.weights={tmp_path}"))
+
+
+@pytest.mark.slow
+def test_the_weights_of_another_network_are_refused():
+    resnet18 = build(ModelOptions(name="resnet18"), PHOTO)
+    for other in "timm/resnet50.a1_in1k", "timm/tf_efficientnetv2_b0.in1k":
+        with pytest.raises(InputError, match=r"model\.weights: .* does not fit"):
+            load_weights(resnet18, other)
+
+
+@pytest.mark.parametrize(
+    ("tuned_stages", "tuned"),
+    [
+        (0, {"head"}),
+        (2, {"layer3", "layer4", "head"}),
+        (9, {"conv1", "layer1", "layer2", "layer3", "layer4", "head"}),
+    ],
+)
+def test_only_the_last_stages_are_tuned_and_never_batch_norm(tuned_stages, tuned):
+    network = build(ModelOptions(name="resnet18", tuned_stages=tuned_stages), PHOTO)
+    learning = [layer for layer in network.layers if layer.trainable_weights]
+    assert {layer.name.partition(".")[0] for layer in learning} == tuned
+    assert not any(isinstance(layer, layers.BatchNormalization) for layer in learning)
