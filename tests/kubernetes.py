@@ -52,7 +52,7 @@ class Cluster(NamedTuple):
 def cluster(tmp_path_factory):
     require("etcd", "kube-apiserver", "kubectl", "openssl")
     root = tmp_path_factory.mktemp("kubernetes")
-    store_port, peer_port, api_port = _free_ports(3)
+    store_port, peer_port, api_port = free_ports(3)
     store, peer = f"http://127.0.0.1:{store_port}", f"http://127.0.0.1:{peer_port}"
     token = secrets.token_hex()
     (root / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
@@ -82,7 +82,7 @@ def cluster(tmp_path_factory):
         f"--service-account-signing-key-file={root}/accounts.key",
     ]
     cluster = Cluster(_write_kubeconfig(root, api_port, token))
-    with _running(etcd, root), _running(api_server, root) as process:
+    with running(etcd, root), running(api_server, root) as process:
         deadline = time.monotonic() + 180
         while cluster.kubectl("get", "--raw=/readyz", check=False).returncode:
             log = (root / "kube-apiserver.log").read_text()
@@ -106,14 +106,14 @@ def _write_kubeconfig(root, port, token):
     return path
 
 
-def _free_ports(number):
+def free_ports(number):
     with ExitStack() as stack:
         held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(number)]
         return [listener.getsockname()[1] for listener in held]
 
 
 @contextmanager
-def _running(command, root):
+def running(command, root):
     with (
         (root / f"{command[0]}.log").open("wb") as log,
         subprocess.Popen(command, stdout=log, stderr=log) as process,

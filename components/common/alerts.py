@@ -31,7 +31,7 @@ class Alert(NamedTuple):
     model: str
     """The model's name."""
     what_happened: str
-    served_version: int | None
+    served_version: int | Literal["unknown"] | None
     what_to_do: str
 
     @property
@@ -42,7 +42,9 @@ class Alert(NamedTuple):
     def body(self) -> str:
         still = "" if self.event == "published" else "still "
         served = "Nothing is served."
-        if self.served_version:
+        if self.served_version == "unknown":
+            served = "What is served has not changed."
+        elif self.served_version:
             served = f"Version {self.served_version} is {still}served."
         text = "\n".join([self.what_happened, served, self.what_to_do])
         text = _MENTION.sub("@\N{ZERO WIDTH SPACE}", text)

@@ -19,7 +19,7 @@ from pixelgate.components.artifacts.step import (
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.splits import SPLITS, TRAIN
 from pixelgate.components.common.wording import count
-from pixelgate.components.example_gen import STEP
+from pixelgate.components.example_gen import STEP, mirror
 from pixelgate.components.example_gen.chunks import Chunk
 from pixelgate.components.example_gen.fingerprint import disown_if_changed, fingerprint
 from pixelgate.components.example_gen.ingest import ingest
@@ -44,7 +44,8 @@ class Driver(StepDriver):
     def stamp(self, **parameters: Any) -> str:
         # TFX's own fingerprint would miss a file that moved to another class folder.
         options = ImageOptions.model_validate_json(parameters["options"])
-        files = open_source(parameters["data"], options).files()
+        data = mirror.fetch(parameters["data"], parameters.get("cache_dir"))
+        files = open_source(data, options).files()
         return fingerprint(files, optional_path(parameters.get("cache_dir")))
 
 
@@ -60,7 +61,7 @@ class Executor(StepExecutor):
         ledger_dir: str = "",
     ) -> StepReport:
         settings = ImageOptions.model_validate_json(options)
-        source = open_source(data, settings)
+        source = open_source(mirror.on_disk(data, cache_dir), settings)
         found = ingest(
             source,
             settings,

@@ -3,6 +3,17 @@ from pydantic import Field
 from pixelgate.components.common.options import Options
 
 
+class PublishOptions(Options):
+    to: str | None = Field(None, min_length=1)
+    """A folder, `s3://BUCKET/PATH` or `gs://BUCKET/PATH`. Each version and each rollback is
+    copied to `NAME/VERSION` in it."""
+
+
+class NotifyOptions(Options):
+    published: bool = False
+    """Also sends an alert for each new version, to the URLs in `PIXELGATE_NOTIFY`."""
+
+
 class RetentionOptions(Options):
     versions: int = Field(5, ge=2)
     """Published versions to keep, the served one included."""

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.files import sync
+from pixelgate.components.common.permissions import hand_over, make_public, make_public_folder
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.registry.versions import (
     RELEASE_FILE,
@@ -22,12 +23,12 @@ from pixelgate.components.registry.versions import (
 )
 
 # Serving ignores a folder whose name is not a number.
-_STAGING = ".staging-"
+STAGING = ".staging-"
 
 
 def serving_lock(serving_dir: Path) -> AbstractContextManager:
     """Held by whoever adds or deletes a version. It dies with the process that holds it."""
-    serving_dir.mkdir(parents=True, exist_ok=True)
+    make_public_folder(serving_dir)
     return FileLock(serving_dir / ".lock")
 
 
@@ -49,7 +50,7 @@ def publish(
     served = served_version(serving_dir)
     number = served.number + 1 if served else 1
     try:
-        with tempfile.TemporaryDirectory(prefix=_STAGING, dir=serving_dir) as staging:
+        with tempfile.TemporaryDirectory(prefix=STAGING, dir=serving_dir) as staging:
             staged = Path(staging, "model")
             for name in files:
                 (staged / name).parent.mkdir(parents=True, exist_ok=True)
@@ -66,9 +67,7 @@ def publish(
                 anchor=anchor,
             )
             (staged / RELEASE_FILE).write_bytes(release.model_dump_json(indent=1).encode())
-            for path in [*staged.rglob("*"), staged]:
-                sync(path)
-            published = staged.rename(serving_dir / str(number))
+            published = commit(staged, serving_dir / str(number))
     except OSError as error:
         raise PixelgateError(
             f"Cannot write version {number} in {serving_dir}: {error.strerror}. "
@@ -78,7 +77,16 @@ def publish(
     return Version(number, published)
 
 
+def commit(staged: Path, final: Path) -> Path:
+    """Puts a whole version in its place at once, where a server's user can read it."""
+    for path in [*staged.rglob("*"), staged]:
+        make_public(path)
+        hand_over(path, final.parent)
+        sync(path)
+    return staged.rename(final)
+
+
 def clear_staging(serving_dir: Path) -> None:
     """Removes what a killed process left. Call it with `serving_lock` held."""
-    for folder in serving_dir.glob(f"{_STAGING}*"):
+    for folder in serving_dir.glob(f"{STAGING}*"):
         shutil.rmtree(folder, ignore_errors=True)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from pixelgate.components.common.buckets import Bucket, is_uri, refuse_url
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.options import Options
 from pixelgate.components.example_gen.sources import locate
@@ -163,12 +164,15 @@ def _anchored(settings: Settings, folder: Path) -> Settings:
         path = folder / Path(value).expanduser() if value.startswith("~/") else folder / value
         if key == "data":
             anchored[key] = locate(value, folder)
+        elif key == "publish.to" and is_uri(value):
+            anchored[key] = str(Bucket.parse(value))
         elif (
-            key in ("workdir", "model.file")
+            key in ("workdir", "model.file", "publish.to")
             or (key == "model.function" and ".py:" in value)
             or (key == "model.weights" and path.is_dir())
             or (key == "train.start_from" and value != SERVED)
         ):
+            refuse_url(key, value)
             anchored[key] = str(path)
     return anchored
 

@@ -12,7 +12,7 @@ from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.learning.options import TrackingOptions, TrainOptions
 from pixelgate.components.model.options import ExportOptions
 from pixelgate.components.networks.options import ModelOptions
-from pixelgate.components.pusher.options import RetentionOptions
+from pixelgate.components.pusher.options import NotifyOptions, PublishOptions, RetentionOptions
 from pixelgate.components.serving.options import DEFAULT_NAME
 from pixelgate.pipeline.config.loading import load_options
 from pixelgate.pipeline.kubeflow.options import KubeflowOptions
@@ -26,7 +26,7 @@ class Config(Options):
     name: str = Field(DEFAULT_NAME, pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$")
     """The model's name in TensorFlow Serving: letters, digits, `-` and `_`."""
     data: PathText | None = Field(None, min_length=1)
-    """The labelled images: a path, or the name of a built-in data set."""
+    """The labelled images: a path, an `s3://` or `gs://` URL, or a built-in data set's name."""
     workdir: Path = DEFAULT_WORKDIR
     """Where everything is written."""
     beam_args: tuple[str, ...] = ()
@@ -37,6 +37,8 @@ class Config(Options):
     tracking: TrackingOptions = TrackingOptions()
     export: ExportOptions = ExportOptions()
     gate: GateOptions = GateOptions()
+    publish: PublishOptions = PublishOptions()
+    notify: NotifyOptions = NotifyOptions()
     retention: RetentionOptions = RetentionOptions()
     kubeflow: KubeflowOptions = KubeflowOptions()
 

@@ -10,11 +10,13 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
+from pixelgate.components.common.buckets import is_uri
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.progress import log
 from pixelgate.components.example_gen.sources import locate
 from pixelgate.components.learning.options import SERVED
+from pixelgate.components.pusher.options import PublishOptions
 from pixelgate.pipeline.config.loading import load_options
 from pixelgate.pipeline.config.schema import Config
 
@@ -83,7 +85,7 @@ class Settings(BaseModel):
 def _on_cluster(typed: Config, here: Config) -> Config:
     """`here` is the same configuration with its paths found on this machine."""
     data = typed.data or "data"
-    is_built_in = not Path(locate(data, MOUNT)).is_absolute()
+    is_path = Path(locate(data, MOUNT)).is_absolute()
     workdir = typed.workdir if "workdir" in typed.model_fields_set else "work"
 
     model: dict[str, Any] = {}
@@ -105,9 +107,14 @@ def _on_cluster(typed: Config, here: Config) -> Config:
     if gpus:
         train["device"] = "gpu"  # An image without CUDA must fail, not leave the GPUs idle.
 
+    publish = typed.publish
+    if publish.to and not is_uri(publish.to):
+        publish = PublishOptions(to=str(_on_volume("publish.to", publish.to)))
+
     return typed.model_copy(
         update={
-            "data": data if is_built_in else str(_on_volume("data", data)),
+            "publish": publish,
+            "data": str(_on_volume("data", data)) if is_path else data,
             "workdir": _on_volume("workdir", workdir),
             "model": typed.model.model_copy(update=model),
             "train": typed.train.model_copy(update=train),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 from pydantic import ValidationError
 
+from pixelgate.components.common.buckets import refuse_url
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.files import replacing
@@ -20,6 +21,7 @@ from pixelgate.pipeline.kubeflow import mysql
 from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings
 from pixelgate.pipeline.runner.finish import finish_run, recording_failure
 from pixelgate.pipeline.runner.local import prepare
+from pixelgate.pipeline.runner.outside import before_run
 from pixelgate.pipeline.runner.result import RunResult
 from pixelgate.pipeline.workdir.claims import claim
 from pixelgate.pipeline.workdir.layout import Workdir
@@ -53,6 +55,7 @@ def open_run(run_id: str, data: str, workdir: str, settings: str) -> Iterator["R
         parsed = Settings.model_validate_json(settings)
     except ValidationError as error:
         raise InputError(f"Build the image from the pixelgate that compiles: {error}") from None
+    refuse_url("workdir", workdir)
     folders = Workdir(MOUNT / workdir, parsed.config.name)
     if MOUNT.is_mount() and not folders.root.is_relative_to(MOUNT):
         raise InputError(f"The workdir {workdir} would vanish with this pod. Put it in {MOUNT}.")
@@ -78,7 +81,7 @@ class Run:
 
     def launch(self, step: str) -> "FinishedStep":
         if step == self._launcher.steps[0]:
-            prepare(self._settings.config)
+            before_run(prepare(self._settings.config), self._settings.config)
         finished = self._launcher.launch(step)
         claim(self._workdir, self._id, finished)
         return finished

@@ -17,9 +17,10 @@ from pixelgate.components.evaluator import STEP as EVALUATOR
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.registry.versions import served_version
 from pixelgate.pipeline.config.schema import Config
+from pixelgate.pipeline.runner.outside import after_run, noticing_kills
 from pixelgate.pipeline.runner.result import RunResult, collect_result, final_evaluation
 from pixelgate.pipeline.workdir import claims
-from pixelgate.pipeline.workdir.history import RunRecord
+from pixelgate.pipeline.workdir.history import RunRecord, cause_of
 from pixelgate.pipeline.workdir.layout import Workdir
 from pixelgate.pipeline.workdir.retention import clean_up
 
@@ -52,6 +53,7 @@ def finish_run(
         for step in steps.values():
             claims.mark_used(step)
         clean_up(workdir, config)
+    after_run(result, workdir, config)
     return result
 
 
@@ -60,12 +62,12 @@ def recording_failure(workdir: Workdir, config: Config, run_id: str) -> Iterator
     """A schedule that fails every night shows in `status`, and does not fill the disk."""
     _tidy(workdir, config)  # A run that was killed, say for memory, never got to it.
     try:
-        with _explaining_full_disk(workdir):
+        with noticing_kills(workdir, config, run_id), _explaining_full_disk(workdir):
             yield
     except (Exception, KeyboardInterrupt) as error:
         served = served_version(workdir.serving)
         record = RunRecord(
-            outcome="failed", reason=_cause(error), version=served.number if served else None
+            outcome="failed", reason=cause_of(error), version=served.number if served else None
         )
         with _housekeeping(f"record the run in {workdir.reports}"):
             record.write(workdir.reports / run_id)
@@ -86,14 +88,6 @@ def _explaining_full_disk(workdir: Workdir) -> Iterator[None]:
                 "on from here."
             ) from error
         raise
-
-
-def _cause(error: BaseException) -> str:
-    if isinstance(error, KeyboardInterrupt):  # Also a scheduler's SIGTERM.
-        return "It was stopped."
-    kind = "" if isinstance(error, PixelgateError) else f"{type(error).__name__}: "
-    # A file's name need not be UTF-8, and JSON must be.
-    return f"{kind}{error}"[:500].encode(errors="backslashreplace").decode()
 
 
 def _tidy(workdir: Workdir, config: Config) -> None:

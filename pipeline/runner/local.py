@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pixelgate.components.common.buckets import is_uri
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources import locate, open_source
 from pixelgate.components.learning.tracking.mlflow_run import refuse_password
@@ -14,6 +15,7 @@ from pixelgate.components.trainer import STEP as TRAINER
 from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.dag import create_pipeline, required_data
 from pixelgate.pipeline.runner.finish import finish_run, recording_failure
+from pixelgate.pipeline.runner.outside import alerting_failure, before_run
 from pixelgate.pipeline.runner.result import RunResult
 from pixelgate.pipeline.workdir.claims import mark_used
 from pixelgate.pipeline.workdir.layout import Workdir
@@ -24,9 +26,15 @@ if TYPE_CHECKING:
 
 def run(config: Config) -> RunResult:
     """Trains, evaluates and, if the model holds up, publishes. Raises PixelgateError."""
+    with alerting_failure(config):
+        return _run(config)
+
+
+def _run(config: Config) -> RunResult:
     workdir = prepare(config)
     run_id, steps = _new_run_id(), {}
     with workdir.locked(), recording_failure(workdir, config, run_id):
+        before_run(workdir, config)
         launcher = _launcher(config, run_id)
         for name in launcher.steps:
             steps[name] = launcher.launch(name)
@@ -47,7 +55,8 @@ def assist(config: Config) -> None:
 def prepare(config: Config) -> Workdir:
     """Makes the workdir, after the checks that need no TensorFlow."""
     data = locate(required_data(config))
-    open_source(data)
+    if not is_uri(data):  # ExampleGen fetches that.
+        open_source(data)
     user_files_digest(config.model, config.train)
     refuse_password(config.tracking.mlflow_uri)
     workdir = Workdir(config.workdir, config.name)

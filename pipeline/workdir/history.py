@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
+from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.files import replacing
 
 RUN_FILE = "run.json"
@@ -24,6 +25,15 @@ class RunRecord(BaseModel):
     def write(self, folder: Path) -> None:
         with replacing(folder / RUN_FILE) as file:
             file.write(self.model_dump_json(indent=1).encode())
+
+
+def cause_of(error: BaseException) -> str:
+    """Why a run failed, for its record and its alert."""
+    if isinstance(error, KeyboardInterrupt):  # Also a scheduler's SIGTERM.
+        return "It was stopped."
+    kind = "" if isinstance(error, PixelgateError) else f"{type(error).__name__}: "
+    # A file's name need not be UTF-8, and JSON must be.
+    return f"{kind}{error}"[:500].encode(errors="backslashreplace").decode()
 
 
 def recent_runs(reports_dir: Path) -> list[tuple[Path, RunRecord]]:

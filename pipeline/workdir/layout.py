@@ -8,8 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from pixelgate.components.common.buckets import refuse_url
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.files import replacing
+from pixelgate.components.common.permissions import make_public, make_public_folder
 from pixelgate.components.common.progress import log
 from pixelgate.components.common.stored_formats import FORMAT, refuse_newer
 from pixelgate.components.images.files import WORKDIR_MARKER
@@ -20,9 +22,11 @@ class Workdir:
     """One model's part of a workdir. Models of different names share nothing."""
 
     def __init__(self, root: Path, name: str) -> None:
+        refuse_url("workdir", root)
         self.root, self.name = root.expanduser().resolve(), name
         self.serving = self.root / "serving" / name
         self.ledgers = self.root / "ledgers" / name
+        self.destination = self.root / "destinations" / f"{name}.json"
         self.reports = self.root / "reports" / name
         self.tensorboard = self.root / "tensorboard" / name
         self.pipeline = self.root / "pipelines" / name
@@ -32,12 +36,14 @@ class Workdir:
         self.cache = self.pipeline / "cache"
         self.scores = self.pipeline / "scores"
         self.claims = self.pipeline / "claims"
+        self.running = self.pipeline / "running"
         self.code = self.pipeline / "code"
         self.logs = self.pipeline / "logs"
 
     @classmethod
     def published(cls, root: Path, name: str | None = None) -> "Workdir":
         """The model called `name` or, without a name, the only one that is published."""
+        refuse_url("workdir", root)
         folders = root.expanduser().glob("serving/*")
         names = sorted(path.name for path in folders if served_version(path))
         if not names:
@@ -47,6 +53,7 @@ class Workdir:
     @classmethod
     def used(cls, root: Path, name: str | None = None) -> "Workdir":
         """Like `published`, but a model counts from its first run, whatever came of it."""
+        refuse_url("workdir", root)
         root = root.expanduser()
         folders = [*root.glob("serving/*"), *root.glob("pipelines/*")]
         names = sorted({path.name for path in folders if path.is_dir()})
@@ -71,12 +78,15 @@ class Workdir:
     def create(self) -> None:
         self.check_format()
         try:
+            make_public_folder(self.root)
             self.logs.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.logs).close()  # It may exist, and be read-only.
             marker, current = self.root / WORKDIR_MARKER, json.dumps({"format": FORMAT}).encode()
             if not marker.exists() or marker.read_bytes() != current:
                 with replacing(marker) as file:
                     file.write(current)
+            for path in filter(Path.exists, [marker, self.serving.parent, self.serving]):
+                make_public(path)
         except OSError as error:
             raise InputError(
                 f"Cannot write to the workdir {self.root}: {error.strerror}."

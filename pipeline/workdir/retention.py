@@ -4,10 +4,12 @@ import math
 import re
 import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pixelgate.components import STEPS
+from pixelgate.components.common.progress import log
 from pixelgate.components.evaluator.evaluation import EVALUATION_FILE, REPORT_FILE
 from pixelgate.components.registry.publish import clear_staging, serving_lock
 from pixelgate.components.registry.versions import (
@@ -29,15 +31,22 @@ _RUN_ID = "[0-9a-f-]{22,}"
 
 
 def clean_up(workdir: Workdir, config: Config) -> None:
-    """Call it with the workdir's lock held, so that no step is running."""
+    """Call it with the workdir's lock held, so that no step is running.
+
+    It warns of what it cannot delete, and goes on with the rest.
+    """
     retention = _Retention(workdir, config)
-    retention.versions()
-    retention.artifacts()
-    retention.trainings()
-    retention.reports()
-    retention.logs()
-    retention.partial_files()
-    retention.metadata()
+    for part in (
+        retention.versions,
+        retention.artifacts,
+        retention.trainings,
+        retention.reports,
+        retention.logs,
+        retention.partial_files,
+        retention.metadata,
+    ):
+        with _naming_what_stays():
+            part()
 
 
 class _Retention:
@@ -133,9 +142,24 @@ class _Retention:
         for folder in folders:
             is_start = self._start and self._start.is_relative_to(folder.resolve())
             if not (folder.is_symlink() or folder in self._claims or is_start):
-                folder.rename(parent / f"{_DOOMED}{uuid.uuid4().hex}")
+                with _naming_what_stays():
+                    folder.rename(parent / f"{_DOOMED}{folder.name}-{uuid.uuid4().hex[:8]}")
         for folder in parent.glob(f"{_DOOMED}*"):
-            shutil.rmtree(folder)
+            shutil.rmtree(folder, ignore_errors=True)
+            with _naming_what_stays(folder):
+                if folder.exists():
+                    shutil.rmtree(folder)  # For its error.
+
+
+@contextmanager
+def _naming_what_stays(path: Path | None = None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        advice = " Delete it as the user who made it." if isinstance(error, PermissionError) else ""
+        log.warning(
+            "Retention cannot clear %s: %s.%s", path or error.filename, error.strerror, advice
+        )
 
 
 def _last_used_first(parent: Path, name: str) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pixelgate.components.common.buckets import Bucket, is_uri
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.item import Source
@@ -10,7 +11,9 @@ NAMES = ("digits", "mnist", "fashion-mnist", "cifar10", "svhn")
 
 
 def locate(data: str, base: Path = Path()) -> str:
-    """An absolute path, or the name of a built-in data set. A path of that name comes first."""
+    """An absolute path, a bucket's URL, or a built-in name. A path of that name comes first."""
+    if is_uri(data):
+        return str(Bucket.parse(data))
     path = base / Path(data).expanduser()
     return data.lower() if data.lower() in NAMES and not path.exists() else str(path.absolute())
 

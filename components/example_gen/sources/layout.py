@@ -20,7 +20,7 @@ from pixelgate.components.example_gen.sources.tree import Archive, Folder, Tree
 from pixelgate.components.images.archives import is_archive
 
 _FORMATS = (idx, cifar, npz, svhn, tfrecords)
-_LABELS_FOLDERS = ("labels", "label", "annotations", "meta", "metadata", "splits")
+LABELS_FOLDERS = ("labels", "label", "annotations", "meta", "metadata", "splits")
 
 
 def recognise(path: Path, options: ImageOptions) -> Source:
@@ -87,7 +87,7 @@ class LabelsSource:
     @cached_property
     def _listing(self) -> Listing:
         root = self.path.parent
-        if root.name.lower() in _LABELS_FOLDERS:
+        if root.name.lower() in LABELS_FOLDERS:
             root = root.parent
         name = str(self.path.relative_to(root))
         file = labels.read_file(Folder(root, _is_data_file), name, self.path, self.options)

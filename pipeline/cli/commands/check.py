@@ -27,7 +27,9 @@ def check(
     """Read the data as a run would, and say what is wrong with it."""
     with Session(as_json, verbose) as session, tempfile.TemporaryDirectory() as scratch:
         options, data = Config.load(None, overrides or []).images, locate(source)
-        opened = open_source(data, options)
+        from pixelgate.components.example_gen import mirror
+
+        opened = open_source(mirror.fetch(data, scratch), options)
         session.load("pixelgate.components.example_gen.ingest")
         from pixelgate.components.example_gen.findings import foresee_the_test
         from pixelgate.components.example_gen.ingest import take_inventory

@@ -13,6 +13,7 @@ from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.cli.terminal import Terminal, duration, short
 from pixelgate.pipeline.config.schema import DEFAULT_NAME, DEFAULT_WORKDIR, Config
 from pixelgate.pipeline.runner import local
+from pixelgate.pipeline.runner.outside import alerting_failure
 from pixelgate.pipeline.runner.result import RunResult
 
 REJECTED = 3
@@ -40,12 +41,14 @@ def run(
         if data == "":  # A shell variable that is not set must not mean the file's data.
             raise InputError("--data is empty.")
         given = {key: value for key, value in [("data", data), ("workdir", workdir)] if value}
-        settings = Config.load(config, overrides or []).model_copy(update=given)
+        with alerting_failure(None):
+            settings = Config.load(config, overrides or []).model_copy(update=given)
         if not is_chief():
             session.load("pixelgate.pipeline.runner.launch")
             local.assist(settings)
             return
-        logs = local.prepare(settings).logs
+        with alerting_failure(settings):
+            logs = local.prepare(settings).logs
         session.log_to(logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log")
         session.load("pixelgate.pipeline.runner.launch")
         result = local.run(settings)
