@@ -13,8 +13,8 @@ from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import advance, log
 from pixelgate.components.common.threads import map_ahead
 from pixelgate.components.common.wording import count
-from pixelgate.components.example_gen.sources import cifar, idx, npz, svhn, tfrecords
-from pixelgate.components.example_gen.sources.layout import LABELS_FOLDERS
+from pixelgate.components.example_gen.sources import cifar, class_names, idx, npz, svhn, tfrecords
+from pixelgate.components.example_gen.sources.tables.finder import LABELS_FOLDERS
 from pixelgate.components.images.archives import is_archive
 from pixelgate.components.images.formats import is_visible, named_as_image, named_as_unsupported
 
@@ -92,11 +92,17 @@ def _objects_of(source: Bucket) -> list[_Object]:
         ]
     if file.parent.name.lower() in LABELS_FOLDERS and file.parent.parent.name:
         folder = source._replace(path=str(file.parent.parent))
+    own_name = str(file.relative_to(folder.path))
     return objects + [
         _Object(folder, name, stored)
         for name, stored in folder.listing().items()
-        if named_as_image(name) or named_as_unsupported(name) or not Path(name).suffix
+        if name != own_name and _may_go_with_labels(name)
     ]
+
+
+def _may_go_with_labels(name: str) -> bool:
+    is_an_image = named_as_image(name) or named_as_unsupported(name) or not Path(name).suffix
+    return is_an_image or class_names.is_named_as_list(name)
 
 
 def _by_file_name(objects: list[_Object]) -> dict[str, _Object]:

@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -18,8 +18,11 @@ from pixelgate.components.images.formats import (
     TOO_MANY_BYTES,
     UnreadableImageError,
     is_visible,
+    stand_in,
 )
 
+ZIP_CODE_PAGE = "cp437"
+"""What the zip format takes a name to be in, unless it is marked as UTF-8."""
 MAX_EXPANSION = 200
 _ALWAYS_ALLOWED_BYTES = 1_000_000_000
 
@@ -50,15 +53,24 @@ def is_archive(path: Path) -> bool:
     return path.name.lower().endswith(_SUFFIXES) and not path.is_dir()
 
 
-def members(path: Path) -> Iterator[Member]:
+def members(path: Path, zip_encoding: str | None = None) -> Iterator[Member]:
     """The files that are not hidden, in the archive's own order."""
+    refuse_a_stand_in(path, path)
     with reading(path):
-        entries = _zip_entries if path.suffix.lower() == ".zip" else _tar_entries
-        for stored_name, size, file in entries(path):
+        entries = _zip_entries(path, zip_encoding) if _is_zip(path) else _tar_entries(path)
+        for stored_name, size, file in entries:
             parts = [p for p in stored_name.replace("\\", "/").split("/") if p.strip(".")]
             if parts and all(map(is_visible, parts)):
                 blocks = _blocks(path, file) if file else iter([])
                 yield Member("/".join(parts), size, next(blocks, b""), blocks, is_link=not file)
+
+
+def names_in_a_code_page(path: Path) -> list[bytes]:
+    """The names of a zip that Windows wrote in its local code page, which the zip does not name."""
+    if not _is_zip(path):
+        return []
+    with reading(path), zipfile.ZipFile(path) as archive:
+        return _in_a_code_page(archive)
 
 
 def expansion_guard(path: Path) -> Callable[[int], None]:
@@ -73,6 +85,13 @@ def expansion_guard(path: Path) -> Callable[[int], None]:
             )
 
     return check
+
+
+def refuse_a_stand_in(name: str | Path, path: Path) -> None:
+    """Raises InputError if a download left something else in the file's place."""
+    with reading(name), path.open("rb") as file:
+        if what := stand_in(file.read(1024)):
+            raise InputError(f"{name} is {what}.")
 
 
 def open_decompressed(path: Path) -> IO[bytes]:
@@ -103,16 +122,30 @@ def _blocks(path: Path, file: IO[bytes]) -> Iterator[bytes]:
         yield from iter(partial(file.read, _BLOCK_BYTES), b"")
 
 
-def _zip_entries(path: Path) -> _Entries:
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+def _in_a_code_page(archive: zipfile.ZipFile) -> list[bytes]:
+    unmarked = [info for info in archive.infolist() if not info.flag_bits & _UTF8_FLAG]
+    names = [info.orig_filename.encode(ZIP_CODE_PAGE) for info in unmarked]
+    try:
+        b"/".join(names).decode()  # macOS writes UTF-8 without saying so.
+    except UnicodeError:
+        return [name for name in names if not name.isascii()]
+    return []
+
+
+def _zip_entries(path: Path, encoding: str | None) -> _Entries:
     with zipfile.ZipFile(path) as archive:
+        encoding = encoding or (ZIP_CODE_PAGE if _in_a_code_page(archive) else "utf-8")
         expansion_guard(path)(sum(info.file_size for info in archive.infolist()))
         for info in archive.infolist():
             if info.flag_bits & _ENCRYPTED_FLAG:
                 raise InputError(f"{path} is protected by a password. Unpack it yourself.")
             name = info.filename
             if not info.flag_bits & _UTF8_FLAG:
-                with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
-                    name = name.encode("cp437").decode()
+                name = info.orig_filename.encode(ZIP_CODE_PAGE).decode(encoding, "backslashreplace")
             if not name.endswith(("/", "\\")):
                 with archive.open(info) as file:
                     yield name, info.file_size, file

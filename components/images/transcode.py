@@ -13,11 +13,12 @@ from pixelgate.components.images.formats import (
     MAX_MEGAPIXELS,
     PNG_SIGNATURE,
     UnreadableImageError,
+    why_not_an_image,
 )
 from pixelgate.components.images.pillow_limit import load_if_huge_tiff, open_unlimited
 
 # Named, because some of Pillow's other readers run outside programs.
-_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF")
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "PPM", "JPEG2000")
 _GRAPH_PIXELS = GRAPH_MEGAPIXELS * 1_000_000
 _SHORTEST_HUGE_JPEG = _GRAPH_PIXELS // 64 // 8  # At one bit for each block of 8 by 8.
 
@@ -29,7 +30,7 @@ def open_image(data: bytes) -> Image.Image:
     try:
         image = open_unlimited(data, _FORMATS)
     except Exception:  # Each of Pillow's readers fails in its own way.
-        raise UnreadableImageError("not an image" if data else "the file is empty") from None
+        raise UnreadableImageError(why_not_an_image(data)) from None
     if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
         raise UnreadableImageError(f"larger than {MAX_MEGAPIXELS} megapixels")
     return image

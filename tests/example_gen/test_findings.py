@@ -29,7 +29,7 @@ def test_an_unreadable_image_is_listed_once_with_its_reason(read, tmp_path):
         "one/cut.png": (PNG[:60], "damaged or cut-off image data"),
         "one/empty.jpg": (b"", "the file is empty"),
         "one/heavy.png": (b"", "larger than 200 MB"),
-        "one/page.jpg": (b"<html>", "not an image"),
+        "one/page.jpg": (b"<html>", "a web page, as a failed download leaves"),
         "two/vast.jpg": (jpeg_announcing(20_000, 20_000), "larger than 250 megapixels"),
         "two/vast.png": (png_announcing(16_000, 16_000), "larger than 250 megapixels"),
     }

@@ -123,10 +123,10 @@ def test_split_folders_count_where_the_rows_give_no_split(rows, splits, listed, 
     assert [item.split for item in items] == splits
 
 
-def test_a_file_of_groups_without_labels_is_not_passed_over_in_silence(listed, tmp_path):
+def test_a_file_of_groups_gives_them_to_the_images_in_class_folders(listed, tmp_path):
     write(tmp_path, ["cat/a.png", "dog/b.png"])
     listing = listed(write(tmp_path, {"shots.csv": "file,group\na.png,1\nb.png,1\n"}))
-    assert "shots.csv" in listing.findings[0]
+    assert [(item.label, item.group) for item in listing.items] == [("cat", "1"), ("dog", "1")]
 
 
 def test_a_missing_image_or_label_is_skipped_with_its_reason(root, listed):

@@ -12,6 +12,7 @@ import numpy as np
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.splits import TEST, TRAIN
+from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.arrays import (
     MAX_LOADED_BYTES,
     Arrays,
@@ -36,7 +37,7 @@ def belong_together(first: str, second: str) -> bool:
     return recognises(first) and second.startswith(_META)
 
 
-def read(files: dict[str, Path], scratch: Path) -> Listing:
+def read(files: dict[str, Path], scratch: Path, options: ImageOptions) -> Listing:
     # With both versions at hand, each batch counts once.
     names = {match[2]: match[0] for match in map(_NAME.fullmatch, sorted(files)) if match}
     meta = names.pop(_META, None)

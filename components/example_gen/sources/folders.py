@@ -1,87 +1,52 @@
 """A folder for each class, with or without split folders and a wrapping folder above them."""
 
-from collections import defaultdict
-from typing import NamedTuple
-
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.splits import TRAIN
 from pixelgate.components.common.wording import count
+from pixelgate.components.example_gen.options import FOLDERS
+from pixelgate.components.example_gen.sources import structure
+from pixelgate.components.example_gen.sources.doubts import BY_FOLDERS, AmbiguousError, excluding
 from pixelgate.components.example_gen.sources.item import SPLIT_NAMES, Item, Listing, split_in
+from pixelgate.components.example_gen.sources.nodes import Node
 from pixelgate.components.example_gen.sources.tree import Tree
 
 _STRAYS = 3
 """So few images in a folder are hardly meant as a class."""
 
 
-class Node(NamedTuple):
-    """A folder that has images somewhere below it."""
-
-    images: list[str]
-    folders: defaultdict[str, "Node"]
-
-    def all_images(self) -> list[str]:
-        return self.images + [name for node in self.folders.values() for name in node.all_images()]
-
-    def is_nested(self) -> bool:
-        """Whether most of its images are in subfolders."""
-        return len(self.all_images()) > 2 * len(self.images)
+class NoClassesError(InputError):
+    """Nothing in the folders' names tells one image from another."""
 
 
 def read(tree: Tree) -> Listing:
     images = tree.contents.images
-    top = _unwrap(_index(list(images)))
+    top = Node.of(images).unwrapped()
     listing = Listing("class folders")
-    for split, label, node in _classes(top, tree, listing):
-        listing.items += [Item(name, label, split, images[name]) for name in node.all_images()]
-    if not listing.items or not top.is_nested():
-        raise InputError(
+    classes = _classes(top, tree, listing)
+    labels = {label for _, label, _ in classes}
+    only_structure = len(labels) == 1 and structure.holds_any_images(*labels)
+    if not classes or not top.is_nested() or only_structure:
+        raise NoClassesError(
             f"The images in {tree.root} have no classes. Put them in a folder for each class, "
             "or name them in a labels file."
         )
-    if unused := len(images) - len(listing.items):
-        example = min(images.keys() - {item.name for item in listing.items})
-        listing.findings.append(
-            f"Not used, for lack of a class folder: {count(unused, 'image')}, such as {example}."
-        )
+    if tree.options.labels != (FOLDERS,):
+        listing.findings += structure.examine([(label, node) for _, label, node in classes], tree)
+    for split, label, node in classes:
+        listing.items += [Item(name, label, split, images[name]) for name in node.all_images()]
     return listing
-
-
-def _new_node() -> Node:
-    return Node([], defaultdict(_new_node))
-
-
-def _index(names: list[str]) -> Node:
-    by_folder = defaultdict(list)
-    for name in names:
-        by_folder[name.rpartition("/")[0]].append(name)
-    root = _new_node()
-    for folder, images in by_folder.items():
-        node = root
-        for part in filter(None, folder.split("/")):
-            node = node.folders[part]
-        node.images.extend(images)
-    return root
-
-
-def _unwrap(node: Node, classes: frozenset[str] = frozenset()) -> Node:
-    """Passes through folders that only wrap another."""
-    while len(node.folders) == 1 and node.is_nested():
-        ((name, only),) = node.folders.items()
-        if name in classes or not only.is_nested():
-            break
-        node = only
-    return node
 
 
 def _classes(top: Node, tree: Tree, listing: Listing) -> list[tuple[str | None, str, Node]]:
     """The split, class and folder of each set of images."""
     if splits := _split_folders(top, tree, listing):
-        trained = [_unwrap(top.folders[name]) for name in splits if splits[name] == TRAIN]
+        trained = [top.folders[name].unwrapped() for name in splits if splits[name] == TRAIN]
         classes = frozenset(label for node in trained for label in node.folders)
         return [
             (split, label, node)
             for name, split in splits.items()
-            for label, node in _unwrap(top.folders[name], classes).folders.items()
+            for label, node in top.folders[name].unwrapped(classes).folders.items()
+            if split == TRAIN or label in classes or not structure.is_unlabelled(label)
         ]
     below = [
         (SPLIT_NAMES.get(name.lower()), label, subfolder)
@@ -90,7 +55,8 @@ def _classes(top: Node, tree: Tree, listing: Listing) -> list[tuple[str | None, 
     ]
     if all(split for split, *_ in below) and all(map(Node.is_nested, top.folders.values())):
         return below
-    _refuse_a_wrapper_among_strays(top, tree)
+    if tree.options.labels != (FOLDERS,):
+        _refuse_a_wrapper_among_strays(top, tree)
     return [(None, label, node) for label, node in top.folders.items()]
 
 
@@ -107,14 +73,19 @@ def _split_folders(top: Node, tree: Tree, listing: Listing) -> dict[str, str]:
         return splits if not others and len(set(splits.values())) > 1 else {}
     if not others or len(set(splits.values())) > 1:
         return splits
-    subfolders = _unwrap(top.folders[train]).folders.keys()
+    if tree.options.labels == (FOLDERS,):
+        return {}
+    subfolders = top.folders[train].unwrapped().folders.keys()
     for other in sorted(others):
         beside = top.folders[other].folders.keys()
         if beside & subfolders or len(beside) < 2 <= len(subfolders):
-            raise InputError(
+            raise AmbiguousError(
                 f"In {tree.root}, {train} may be a split or a class, since {other} is beside it. "
-                f"If it is a split, rename {other} to test or val, or give {train} alone as the "
-                "data. If it is a class, rename it."
+                f"If {other} is a split too, rename it to test or val.",
+                {
+                    excluding(top.folders[other].path, tree.options): f"To leave {other} out",
+                    BY_FOLDERS: "If both are classes",
+                },
             )
     listing.findings.append(
         f"{train} is read as a class, like the folders beside it. "
@@ -129,14 +100,17 @@ def _refuse_a_wrapper_among_strays(top: Node, tree: Tree) -> None:
     if len(sizes) < 2:
         return
     largest, second, *_ = sorted(sizes, key=sizes.__getitem__, reverse=True)
-    inner = _unwrap(top.folders[largest])
+    inner = top.folders[largest].unwrapped()
     if (
         sizes[second] <= _STRAYS < sizes[largest] / 5
         and len(inner.folders) > 1
         and inner.is_nested()
     ):
-        raise InputError(
+        raise AmbiguousError(
             f"In {tree.root}, {largest} may be a class or hold the classes, since {second} beside "
-            f"it has only {count(sizes[second], 'image')}. Give {largest} alone as the data, or "
-            f"add images to {second}."
+            f"it has only {count(sizes[second], 'image')}.",
+            {
+                excluding(top.folders[second].path, tree.options): f"To leave {second} out",
+                BY_FOLDERS: "If both are classes",
+            },
         )

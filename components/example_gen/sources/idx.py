@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from pixelgate.components.common.errors import InputError
+from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.arrays import Arrays, add_arrays
 from pixelgate.components.example_gen.sources.item import Listing, scratch_file, split_of_file
 from pixelgate.components.images.archives import expansion_guard, open_decompressed, reading
@@ -27,7 +28,9 @@ def belong_together(first: str, second: str) -> bool:
     return all(matches) and len({match[1] for match in matches if match}) == 1
 
 
-def read(files: dict[str, Path], scratch: Path, classes: Sequence[str] = ()) -> Listing:
+def read(
+    files: dict[str, Path], scratch: Path, options: ImageOptions, classes: Sequence[str] = ()
+) -> Listing:
     # A file that is there both packed and unpacked counts once.
     pairs: dict[str, dict[str, str]] = {}
     for match in filter(None, map(_NAME.fullmatch, sorted(files))):

@@ -4,18 +4,19 @@ import math
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from pixelgate.components.common.splits import TEST, TRAIN, VALIDATION
+from pixelgate.components.common.wording import count
 from pixelgate.components.images.files import read_file
 from pixelgate.components.images.formats import UnreadableImageError
 
 SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], TRAIN),
+    **dict.fromkeys(["train", "training", "trainval"], TRAIN),
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev", "eval"], VALIDATION),
     **dict.fromkeys(["test", "testing", "t10k"], TEST),
 }
@@ -50,6 +51,15 @@ class Listing:
     """How the source was understood, such as "class folders"."""
     items: list[Item] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
+
+    @property
+    def classes(self) -> set[str]:
+        return {item.label for item in self.items} - {""}
+
+    def note_unused(self, names: Collection[str], why: str) -> None:
+        if names:
+            images = count(len(names), "image")
+            self.findings.append(f"Not used, {why}: {images}, such as {min(names)}.")
 
 
 class Source(Protocol):
@@ -119,3 +129,24 @@ def split_of_file(name: str) -> str | None:
     """From the file's own name or, failing that, from its folder's."""
     folder, _, file = name.rpartition("/")
     return split_in(file) or SPLIT_NAMES.get(folder.rpartition("/")[2].lower())
+
+
+def split_by_folders(items: list[Item]) -> list[Item]:
+    """Images in `train/` and `test/` have a split, though what labels them gives none."""
+    if any(item.split for item in items):
+        return items
+    parts = {folder: folder.split("/") for folder in set(map(_folder, items))}
+    paths = [names for folder, names in parts.items() if folder]
+    shared = len(os.path.commonprefix(paths))  # noqa: RUF071 (of lists, so by whole names)
+    splits = {
+        folder: next(filter(None, map(split_in, names[shared:])), None)
+        for folder, names in parts.items()
+    }
+    trained = {item.label for item in items if splits[_folder(item)] == TRAIN}
+    if len(trained) < 2 or set(splits.values()) <= {TRAIN, None}:
+        return items  # Such a folder is a class, or the only split.
+    return [item._replace(split=splits[_folder(item)]) for item in items]
+
+
+def _folder(item: Item) -> str:
+    return "" if item.place.problem else item.name.rpartition("/")[0]

@@ -1,63 +1,75 @@
-"""Decides what a path holds: class folders, labels files, or files of many images."""
+"""Decides what a path holds: a folder or an archive, a labels file, or a file of many images."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.wording import listed
 from pixelgate.components.example_gen.options import ImageOptions
-from pixelgate.components.example_gen.sources import (
-    cifar,
-    folders,
-    idx,
-    labels,
-    npz,
-    svhn,
-    tfrecords,
-)
-from pixelgate.components.example_gen.sources.item import Listing, Source
+from pixelgate.components.example_gen.sources import cifar, class_names, idx, zip_names
+from pixelgate.components.example_gen.sources.doubts import AmbiguousError
+from pixelgate.components.example_gen.sources.item import Listing, Source, split_in
+from pixelgate.components.example_gen.sources.labelling import label_images, refuse_rivals
+from pixelgate.components.example_gen.sources.packed import is_packed, may_be_packed, read_packed
+from pixelgate.components.example_gen.sources.paths import with_groups
+from pixelgate.components.example_gen.sources.tables import sidecars
+from pixelgate.components.example_gen.sources.tables.finder import LABELS_FOLDERS, Index
+from pixelgate.components.example_gen.sources.tables.reading import is_table
+from pixelgate.components.example_gen.sources.tables.table import Table, combine, read_tables
 from pixelgate.components.example_gen.sources.tree import Archive, Folder, Tree
 from pixelgate.components.images.archives import is_archive
 
-_FORMATS = (idx, cifar, npz, svhn, tfrecords)
-LABELS_FOLDERS = ("labels", "label", "annotations", "meta", "metadata", "splits")
+_SHARD = re.compile(r"(?i)\d\.(tar|tar\.gz|tgz)$")
 
 
 def recognise(path: Path, options: ImageOptions) -> Source:
     if path.is_dir():
-        return FolderSource(Folder(path, _is_data_file), options)
+        return FolderSource(Folder(path, _is_data_file, options))
     if is_archive(path):
         return ArchiveSource(path, options)
-    if labels.is_labels_file(path.name) or path.suffix.lower() == ".txt":
+    if is_packed(path.name, path):
+        return FileSource(path, options)
+    if is_table(path.name):
         return LabelsSource(path, options)
-    if _is_data_file(path.name):
-        return FileSource(path)
     raise InputError(
         f"{path} is not a kind of data that pixelgate reads: a folder, a .zip or .tar file, a "
-        "labels file (CSV, TSV, JSON, JSON Lines), .npz, .mat, IDX, CIFAR batches or TFRecords."
+        "labels file (CSV, text, .xlsx, JSON, XML, Parquet), .npz, .mat, IDX, CIFAR batches or "
+        "TFRecords."
     )
 
 
 @dataclass
 class FolderSource:
     folder: Folder
-    options: ImageOptions
 
     def files(self) -> list[str]:
-        contents = self.folder.contents
-        paths = [
-            place.path or str(self.folder.root / name) for name, place in contents.images.items()
-        ]
-        if any(map(labels.is_labels_file, contents.data_files)) and self._images:
+        contents, root = self.folder.contents, self.folder.root
+        paths = [place.path or str(root / name) for name, place in contents.images.items()]
+        if any(map(is_table, contents.data_files)) and self._images:
             paths += _paths(self._images)  # A labels file may name images elsewhere.
-        return [*map(str, contents.data_files.values()), *paths]
+        shards = [str(root / name) for name in self._shards]
+        return [*map(str, contents.data_files.values()), *shards, *paths]
 
     def read(self, scratch: Path) -> Listing:
-        return self._images or _read_data_files_of(self.folder, scratch)
+        folder = self.folder
+        if self._shards:
+            shards = Archive(folder.root, _is_data_file, folder.options, scratch, self._shards)
+            return _read_images(shards) or _read_packed(shards, scratch)
+        return self._images or _read_packed(folder, scratch)
 
     @cached_property
     def _images(self) -> Listing | None:
-        return _read_images(self.folder, self.options)
+        return None if self._shards else _read_images(self.folder)
+
+    @cached_property
+    def _shards(self) -> list[str]:
+        """Numbered tar files, unless their images have been unpacked beside them."""
+        contents = self.folder.contents
+        shards = [name for name in contents.others if _SHARD.search(name)]
+        has_more = len(contents.images) > 3 or any(map(may_be_packed, contents.data_files))
+        return [] if has_more else shards
 
 
 @dataclass
@@ -69,8 +81,12 @@ class ArchiveSource:
         return [str(self.path)]
 
     def read(self, scratch: Path) -> Listing:
-        archive = Archive(self.path, _is_data_file, scratch)
-        return _read_images(archive, self.options) or _read_data_files_of(archive, scratch)
+        archive = Archive(self.path, _is_data_file, self.options, scratch)
+        listing = _read_images(archive) or _read_packed(archive, scratch)
+        if not self.options.zip_encoding:
+            misses_images = any(item.place.problem == "no such image" for item in listing.items)
+            zip_names.refuse_garbled(self.path, None if misses_images else listing.classes)
+        return listing
 
 
 @dataclass
@@ -79,7 +95,8 @@ class LabelsSource:
     options: ImageOptions
 
     def files(self) -> list[str]:
-        return [str(self.path), *_paths(self._listing)]
+        lists = _class_lists_beside(self.path, self.options).values()
+        return list(dict.fromkeys([str(self.path), *map(str, lists), *_paths(self._listing)]))
 
     def read(self, scratch: Path) -> Listing:
         return self._listing
@@ -89,72 +106,95 @@ class LabelsSource:
         root = self.path.parent
         if root.name.lower() in LABELS_FOLDERS:
             root = root.parent
-        name = str(self.path.relative_to(root))
-        file = labels.read_file(Folder(root, _is_data_file), name, self.path, self.options)
-        return labels.combine([file])
+        index = Index(Folder(root, _is_data_file, self.options))
+        sheets = list(read_tables(index, str(self.path.relative_to(root)), self.path))
+        tables = [sheet for sheet in sheets if isinstance(sheet, Table)]
+        for error in sheets:  # A workbook's other sheets may hold anything.
+            if isinstance(error, AmbiguousError if tables else InputError):
+                raise error
+        listing = combine([table for table in tables if table.may_have_labels] or tables)
+        refuse_rivals([table for table in tables if table.has_labels], root)
+        listing.findings += self._about_other_splits()
+        return _finished(listing, _class_lists_beside(self.path, self.options), self.options)
+
+    def _about_other_splits(self) -> list[str]:
+        own, beside = (
+            split_in(self.path.name),
+            sorted(self.path.parent.glob(f"*{self.path.suffix}")),
+        )
+        others = [path.name for path in beside if own and split_in(path.name) not in (None, own)]
+        advice = "To read every split's file, give their folder as the data."
+        return [f"Not read: {listed(others)}. {advice}"] if others else []
 
 
 @dataclass
 class FileSource:
     path: Path
+    options: ImageOptions
 
     def files(self) -> list[str]:
-        """The file, and those beside it that hold its labels or class names."""
-        name = self.path.name
-        return [str(self.path)] + [
-            str(other)
-            for other in sorted(self.path.parent.glob("*"))
-            if idx.belong_together(name, other.name) or cifar.belong_together(name, other.name)
-        ]
+        lists = _class_lists_beside(self.path, self.options)
+        return list(map(str, (self._parts() | lists).values()))
 
     def read(self, scratch: Path) -> Listing:
-        files = {path.name: path for path in map(Path, self.files())}
-        return read_data_files(self.path, files, scratch)
+        listing = read_packed(self.path, self._parts(), scratch, self.options)
+        return _finished(listing, _class_lists_beside(self.path, self.options), self.options)
+
+    def _parts(self) -> dict[str, Path]:
+        """The file, and those beside it that hold its labels or class names."""
+        name = self.path.name
+        return {name: self.path} | {
+            other.name: other
+            for other in sorted(self.path.parent.glob("*"))
+            if idx.belong_together(name, other.name) or cifar.belong_together(name, other.name)
+        }
 
 
-def read_data_files(root: Path, files: dict[str, Path], scratch: Path) -> Listing:
-    kinds = {
-        kind: found
-        for kind in _FORMATS
-        if (found := {name: files[name] for name in sorted(files) if kind.recognises(name)})
-    }
-    if not kinds:
-        raise InputError(f"There are no images in {root}.")
-    if len(kinds) > 1:
-        first, second, *_ = map(min, kinds.values())
-        raise InputError(f"{root} holds both {first} and {second}. Give one of them as the data.")
-    ((kind, found),) = kinds.items()
-    return kind.read(found, scratch)
-
-
-def _read_data_files_of(tree: Tree, scratch: Path) -> Listing:
-    return read_data_files(tree.root, tree.contents.data_files, scratch)
-
-
-def _read_images(tree: Tree, options: ImageOptions) -> Listing | None:
+def _read_images(tree: Tree) -> Listing | None:
     """None if the data is not in image files: there may still be a preview beside it."""
-    by_folders, failure = None, None
-    try:
-        by_folders = folders.read(tree) if tree.contents.images else None
-    except InputError as error:
-        failure = error
-    has_classes = by_folders and len({item.label for item in by_folders.items}) > 1
-    has_data_files = not all(map(labels.is_labels_file, tree.contents.data_files))
-    try:
-        if by_labels := labels.discover(tree, by_folders if has_classes else None, options):
-            return by_labels
-    except InputError:
-        if has_classes or not has_data_files:
-            raise
-    if has_data_files and not has_classes:
+    contents = tree.contents
+    has_packed = bool(_packed_files(tree))
+    if not contents.images and (has_packed or not any(map(is_table, contents.data_files))):
         return None
-    if failure:
-        raise failure
-    return by_folders
+    try:
+        listing = label_images(tree)
+    except InputError as error:
+        if has_packed and not isinstance(error, AmbiguousError):
+            return None
+        raise
+    if has_packed and len(listing.classes) < 2:
+        return None
+    masks = contents.masks.keys() - {item.name for item in listing.items}
+    listing.note_unused(masks, "as they are masks or thumbnails of other images")
+    return _finished(listing, contents.data_files, tree.options)
+
+
+def _read_packed(tree: Tree, scratch: Path) -> Listing:
+    if not (files := _packed_files(tree)):
+        raise tree.lack_of_images()
+    listing = read_packed(tree.root, files, scratch, tree.options)
+    return _finished(listing, tree.contents.data_files, tree.options)
+
+
+def _packed_files(tree: Tree) -> dict[str, Path]:
+    files = tree.contents.data_files.items()
+    return {name: path for name, path in files if tree.takes(name) and is_packed(name, path)}
+
+
+def _finished(listing: Listing, files: dict[str, Path], options: ImageOptions) -> Listing:
+    """With the names of numbered classes, and the groups that the paths give."""
+    class_names.name_classes(listing, files, options)
+    listing.items = with_groups(listing.items, options.group_pattern)
+    return listing
+
+
+def _class_lists_beside(path: Path, options: ImageOptions) -> dict[str, Path]:
+    beside = sorted(path.parent.glob("*"))
+    return {p.name: p for p in beside if class_names.may_list(p.name, options) and p.is_file()}
 
 
 def _is_data_file(name: str) -> bool:
-    return labels.is_labels_file(name) or any(kind.recognises(name) for kind in _FORMATS)
+    return is_table(name) or may_be_packed(name) or name.endswith((*sidecars.SUFFIXES, ".names"))
 
 
 def _paths(listing: Listing) -> list[str]:

@@ -14,6 +14,7 @@ from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources import idx, layout
 from pixelgate.components.example_gen.sources.arrays import Arrays, add_arrays
 from pixelgate.components.example_gen.sources.item import Listing
+from pixelgate.components.example_gen.sources.packed import read_packed
 from pixelgate.components.images.archives import is_archive
 
 MIRROR_VARIABLE = "PIXELGATE_MIRROR"
@@ -95,8 +96,8 @@ class Download:
         if is_archive(first):
             return layout.recognise(first, ImageOptions()).read(scratch)
         if home.classes:
-            return idx.read(files, scratch, home.classes)
-        return layout.read_data_files(first.parent, files, scratch)
+            return idx.read(files, scratch, ImageOptions(), home.classes)
+        return read_packed(first.parent, files, scratch, ImageOptions())
 
     def _fetch(self, file: str) -> Path:
         import pooch

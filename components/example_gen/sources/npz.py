@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from pixelgate.components.common.errors import InputError
+from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.arrays import Arrays, add_arrays, as_text
 from pixelgate.components.example_gen.sources.item import (
     SPLIT_NAMES,
@@ -30,7 +31,7 @@ def recognises(name: str) -> bool:
     return name.lower().endswith((".npz", ".npy"))
 
 
-def read(files: dict[str, Path], scratch: Path) -> Listing:
+def read(files: dict[str, Path], scratch: Path, options: ImageOptions) -> Listing:
     listing = Listing("NumPy arrays")
     loose = {name[:-4]: path for name, path in files.items() if name.lower().endswith(".npy")}
     sets = [("", loose)] if loose else []

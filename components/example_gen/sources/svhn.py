@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pixelgate.components.common.errors import InputError
+from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.arrays import MAX_LOADED_BYTES, Arrays, add_arrays
 from pixelgate.components.example_gen.sources.item import Listing, split_of_file
 
@@ -17,7 +18,7 @@ def recognises(name: str) -> bool:
     return name.lower().endswith(".mat")
 
 
-def read(files: dict[str, Path], scratch: Path) -> Listing:
+def read(files: dict[str, Path], scratch: Path, options: ImageOptions) -> Listing:
     listing = Listing("MATLAB arrays")
     for name, path in files.items():
         images, labels = _load(name, path)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pixelgate.components.common.errors import InputError
+from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources.arrays import as_text
 from pixelgate.components.example_gen.sources.item import Item, Listing, Pack, Place, split_of_file
 from pixelgate.components.images.archives import expansion_guard, reading
@@ -21,7 +22,7 @@ def recognises(name: str) -> bool:
     return bool(_NAME.search(name))
 
 
-def read(files: dict[str, Path], scratch: Path) -> Listing:
+def read(files: dict[str, Path], scratch: Path, options: ImageOptions) -> Listing:
     listing = Listing("TFRecords")
     with Pack(scratch) as pack:
         for name, path in files.items():

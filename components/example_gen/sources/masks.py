@@ -1,0 +1,95 @@
+"""Finds the masks and thumbnails that lie beside photos, and are no examples of their own."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from pixelgate.components.example_gen.sources.item import Place, read_places
+from pixelgate.components.images.formats import UnreadableImageError
+from pixelgate.components.images.transcode import open_image
+
+_WORDS = (
+    r"masks?|trimaps?|seg|segs|segmentations?(?:class|object)?|gt|ground[ _-]?truth|annotations?"
+    r"|labels?|thumbs?|thumbnails?"
+)
+_MASK_FOLDER = re.compile(rf"(?i)(?:^|[ _.-])(?:{_WORDS})$")
+_AS_A_SUFFIX = re.compile(rf"(?i)[ _.-](?:{_WORDS})(?:[ _-]?\d+)?$")
+_PHOTO_FOLDER = re.compile(r"(?i)(?:^|[ _.-])(?:(?:jpeg)?images?|imgs?|photos|jpg|input)$")
+_MOST_COLOURS = 32
+_SAMPLE = 8
+
+Stems = dict[str, set[str]]
+"""The images' names without their extensions, by folder."""
+
+
+def asks_for_masks(include: Sequence[str]) -> bool:
+    return any(re.search(rf"(?i)(?<![a-z])(?:{_WORDS})(?![a-z])", glob) for glob in include)
+
+
+def is_named_as_masks(folder: str) -> bool:
+    return bool(re.fullmatch(_WORDS, folder.lower()))
+
+
+def find_masks(images: dict[str, Place]) -> list[str]:
+    """A mask has its photo's name, and shows what it is by a suffix, its folder or its pixels.
+
+    A name alone is not enough: `mask/` beside `no_mask/` is a class.
+    """
+    stems: Stems = defaultdict(set)
+    for folder, stem in map(_folder_and_stem, images):
+        stems[folder].add(stem)
+    named = {*_by_suffix(stems), *_by_folder(stems)}
+    masks = [name for name in images if _folder_and_stem(name) in named] if named else []
+    return list(dict.fromkeys(masks + _by_pixels(images)))
+
+
+def _folder_and_stem(name: str) -> tuple[str, str]:
+    folder, _, file = name.rpartition("/")
+    return folder, file.rpartition(".")[0]
+
+
+def _by_suffix(stems: Stems) -> Iterator[tuple[str, str]]:
+    """`1_mask.png` beside `1.png`."""
+    for folder, beside in stems.items():
+        yield from ((folder, stem) for stem in beside if _without_suffix(stem) in beside)
+
+
+def _by_folder(stems: Stems) -> Iterator[tuple[str, str]]:
+    """`masks/1.png`, where `1.jpg` is in the folder above, or below an `images/` beside it."""
+    masks = [(folder, above) for folder in stems for above in _above(_MASK_FOLDER, folder)]
+    if not masks:
+        return
+    photos = defaultdict(set, {folder: set(own) for folder, own in stems.items()})
+    for folder in stems:
+        for above in _above(_PHOTO_FOLDER, folder):
+            photos[above] |= stems[folder]
+    for folder, above in masks:
+        for stem in stems[folder]:
+            if stem in photos[above] or _without_suffix(stem) in photos[above]:
+                yield folder, stem
+
+
+def _above(pattern: re.Pattern, folder: str) -> list[str]:
+    """The parent of each folder in this path whose name fits the pattern."""
+    parts = folder.split("/")
+    return ["/".join(parts[:depth]) for depth, part in enumerate(parts) if pattern.search(part)]
+
+
+def _without_suffix(stem: str) -> str | None:
+    suffix = _AS_A_SUFFIX.search(stem)
+    return stem[: suffix.start()] if suffix else None
+
+
+def _by_pixels(images: dict[str, Place]) -> list[str]:
+    """`1.png` beside `1.jpg` is a mask if such files have only a few colours."""
+    photos = {name.rpartition(".")[0] for name in images if name.lower().endswith(("jpg", "jpeg"))}
+    twins = [name for name in images if name.lower().endswith(".png") and name[:-4] in photos]
+    sample = read_places(images[name] for name in twins[:_SAMPLE])
+    return twins if all(map(_has_few_colours, sample)) else []
+
+
+def _has_few_colours(data: bytes | UnreadableImageError) -> bool:
+    try:
+        return isinstance(data, bytes) and bool(open_image(data).getcolors(_MOST_COLOURS))
+    except Exception:  # Whatever is wrong with an image, decoding reports it.
+        return False

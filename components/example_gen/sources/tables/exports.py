@@ -1,0 +1,99 @@
+"""Labelling tools' exports, as an entry for each image: Label Studio, COCO, Datumaro and CVAT."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from defusedxml import ElementTree
+
+from pixelgate.components.example_gen.sources.class_names import kept_apart
+from pixelgate.components.example_gen.sources.tables.sheet import Entry
+
+_LABEL_STUDIO_VALUES = ("choices", "rectanglelabels", "polygonlabels", "labels")
+
+
+def from_json(value: Any) -> list[Entry] | None:
+    """None unless the JSON has the shape of an export."""
+    if (
+        isinstance(value, list)
+        and value
+        and all(_has(task, "data", "annotations") for task in value)
+    ):
+        return _label_studio(value)
+    if _has(value, "images", "annotations", "categories"):
+        return _coco(value)
+    if _has(value, "items", "categories"):
+        return _datumaro(value)
+    return None
+
+
+def from_xml(path: Path) -> list[Entry]:
+    """CVAT has an element for each image, with its tags and its shapes in it."""
+    root = ElementTree.parse(path).getroot()
+    images = [image for image in root.findall("image") if image.get("name")]
+    if not images:
+        raise ValueError("of XML, only CVAT's export for images and Pascal VOC's files are read")
+    entries = []
+    for image in images:
+        labels = [part.get("label") for part in image.findall("tag") or image]
+        entries.append({"image": image.get("name"), "label": labels} | _split(image.get("subset")))
+    return entries
+
+
+def pascal_voc_labels(path: Path) -> list[str]:
+    return [name.text for name in ElementTree.parse(path).getroot().findall("object/name")]
+
+
+def _has(value: Any, *keys: str) -> bool:
+    return isinstance(value, dict) and all(key in value for key in keys)
+
+
+def _split(subset: str | None) -> Entry:
+    return {"subset": subset} if subset and subset != "default" else {}
+
+
+def _label_studio(tasks: list[Entry]) -> list[Entry]:
+    """What was imported with a task may be the very label that its annotation corrects."""
+    answers = list(map(_answers, tasks))
+    questions = {question for answered in answers for question in answered}
+    if len(questions) == 1:
+        answers = [{"label": list(answered.values())} for answered in answers]
+    return [
+        {key: value for key, value in task["data"].items() if key not in questions | {"label"}}
+        | answered
+        for task, answered in zip(tasks, answers, strict=True)
+    ]
+
+
+def _answers(task: Entry) -> Entry:
+    """A column for each question. A model's predictions and skipped tasks are no answers."""
+    answers: Entry = defaultdict(list)
+    for annotation in task["annotations"]:
+        for result in [] if annotation.get("was_cancelled") else annotation.get("result", []):
+            value, question = result.get("value", {}), result.get("from_name", "label")
+            labels = [label for kind in _LABEL_STUDIO_VALUES for label in value.get(kind, [])]
+            answers[question] += labels + ["/".join(path) for path in value.get("taxonomy", [])]
+    return answers
+
+
+def _coco(document: Entry) -> list[Entry]:
+    """Annotations refer to images and categories by their ids, never by their order."""
+    names = kept_apart({category["id"]: category["name"] for category in document["categories"]})
+    labels = defaultdict(list)
+    for annotation in document["annotations"]:
+        category = annotation["category_id"]
+        if category not in names:
+            raise ValueError(f"it is COCO, but its categories lack the id {category}")
+        labels[annotation["image_id"]].append(names[category])
+    return [{"file_name": i["file_name"], "label": labels[i["id"]]} for i in document["images"]]
+
+
+def _datumaro(document: Entry) -> list[Entry]:
+    names = [label["name"] for label in document["categories"]["label"]["labels"]]
+    return [
+        {
+            "image": item.get("image", {}).get("path", item["id"]),
+            "label": [names[int(a["label_id"])] for a in item["annotations"] if a.get("label_id")],
+        }
+        for item in document["items"]
+    ]

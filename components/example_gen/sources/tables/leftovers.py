@@ -1,0 +1,189 @@
+"""Accounts for the files that name images but do not give their labels."""
+
+import re
+from pathlib import Path
+
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.common.splits import TRAIN
+from pixelgate.components.common.wording import count, listed
+from pixelgate.components.example_gen.sources.doubts import (
+    AmbiguousError,
+    as_glob,
+    excluding,
+    setting,
+)
+from pixelgate.components.example_gen.sources.item import Item, Listing
+from pixelgate.components.example_gen.sources.tables.discovery import Found, is_named_as_labels
+from pixelgate.components.example_gen.sources.tables.label_column import correspond, label_doubt
+from pixelgate.components.example_gen.sources.tables.table import Table, combine, describe
+from pixelgate.components.images.formats import named_as_image, stand_in
+
+_ABOUT_SPLITS = re.compile("(?i)split|fold|partition|setid")
+
+
+def account_for(found: Found, listing: Listing, way_out: dict[str, str], by_folders: bool) -> None:
+    """`way_out` is the setting that keeps the listing's labels, and what it means."""
+    labels = {item.name: item.label for item in listing.items}
+    is_settled = bool(found.tree.options.label_pattern)
+    lists, dissenting, additions = [], [], []
+    for table in found.tables:
+        if table.images.isdisjoint(labels):
+            if table.may_have_labels:
+                additions.append(table)
+        elif is_settled or _agrees(table, labels):
+            lists.append(table)
+        else:
+            dissenting.append(table)
+    _refuse_other_labels(dissenting, labels, way_out, listing)
+    _add_the_rest(additions, listing)
+    _take_splits_and_groups(lists, listing)
+    if not is_settled:
+        _account_for_errors(found, listing, way_out, by_folders)
+
+
+def glob_of(table: Table) -> str:
+    return table.file if table.file.startswith("*.") else as_glob(table.file)
+
+
+def _agrees(table: Table, labels: dict[str, str]) -> bool:
+    """Whether whatever may be its label sorts the images as `labels` does."""
+    rows = [pair for pair in zip(table.items, table.rows, strict=True) if pair[0].name in labels]
+    readings = [
+        {(labels[item.name], row.cells[column]) for item, row in rows}
+        for column in table.columns.label.candidates
+    ]
+    if table.has_labels:
+        readings.append({(labels[item.name], item.label) for item, _ in rows if item.label})
+    return all(map(correspond, readings))
+
+
+def _refuse_other_labels(
+    tables: list[Table], labels: dict[str, str], way_out: dict[str, str], listing: Listing
+) -> None:
+    named = set().union(*(table.images for table in tables)) & labels.keys()
+    classes = listing.classes
+    # Labelling may have only begun, in folders that were never meant as classes.
+    has_begun = any(t.columns.label.is_named and t.classes.isdisjoint(classes) for t in tables)
+    if 2 * len(named) <= len(labels) and not has_begun:
+        listing.findings += [
+            f"{table.name} is not used: it names only {count(len(table.images), 'image')}, and "
+            f"its labels differ from those of {listing.layout.partition(' (')[0]}."
+            for table in tables
+        ]
+        return
+    table = tables[0]
+    chosen = setting("labels", *dict.fromkeys(map(glob_of, tables)))
+    if table.has_labels:
+        item = next(i for i in table.items if i.label and labels.get(i.name, i.label) != i.label)
+        readings = {chosen: f"If {item.name} is {item.label}, as it says"}
+    else:
+        doubt = label_doubt(table.columns.grid, table.columns.label.candidates)
+        readings = {
+            f"{chosen} {key}": f"If the label is its column {column}"
+            for key, column in list(doubt.readings.items())[:5]
+        }
+    raise AmbiguousError(
+        f"{table.columns.grid.name} names {len(named):,} of the images, and may give them other "
+        f"labels than those of {listing.layout.partition(' (')[0]}.",
+        readings | way_out,
+    )
+
+
+def _add_the_rest(tables: list[Table], listing: Listing) -> None:
+    """Class folders may hold the training images, and a file label the others."""
+    classes = listing.classes
+    fitting = [table for table in tables if table.has_labels and table.classes <= classes]
+    if fitting:
+        rest = combine(fitting)
+        listing.items += rest.items
+        listing.layout += f" and {rest.layout}"
+    listing.findings += [
+        f"{table.name} is not used, since its labels are not the classes of the other images."
+        for table in tables
+        if table not in fitting
+    ]
+
+
+def _take_splits_and_groups(tables: list[Table], listing: Listing) -> None:
+    useful = [table for table in tables if any(item.split or item.group for item in table.items)]
+    items = {item.name: item for item in listing.items}
+    said: dict[str, Table] = {}
+    for table in useful:
+        if table.fault:
+            raise table.fault
+        for row in table.items:
+            if item := items.get(row.name):
+                if row.split:
+                    _refuse_another_split(item, row, table, said.get(row.name), listing)
+                    said[row.name] = table
+                items[row.name] = item._replace(
+                    split=row.split or item.split, group=row.group or item.group
+                )
+    if useful:
+        listing.items = [
+            items[i.name]._replace(label=i.label, place=i.place) for i in listing.items
+        ]
+        listing.layout += f", with {describe(useful)}"
+    for table in useful:
+        missing = {item.name for item in table.items} - table.images
+        listing.note_unused(missing, f"since {table.name} names them but they are not there")
+    if tables and not any(item.group for item in listing.items):
+        listing.findings += tables[0].columns.findings(tables[0].name)
+    unused = [table.name for table in tables if table not in useful and not table.has_labels]
+    if unused:
+        listing.findings.append(f"Not used, for lack of a label, split or group: {listed(unused)}.")
+
+
+def _refuse_another_split(
+    item: Item, row: Item, table: Table, earlier: Table | None, listing: Listing
+) -> None:
+    """A list may take images out of `train/`, but not contradict anything else."""
+    if item.split in (None, row.split) or (item.split == TRAIN and not earlier):
+        return
+    other = earlier.name if earlier else listing.layout.partition(" (")[0]
+    rivals = [table, earlier] if earlier else [table]
+    raise AmbiguousError(
+        f"{table.columns.grid.name} puts {item.name} in {row.split}, but by {other} it is in "
+        f"{item.split}. Name the lists to use in images.labels, or pass over one.",
+        {excluding(t.file, t.options): f"To pass over {t.name}" for t in rivals},
+    )
+
+
+def _account_for_errors(
+    found: Found, listing: Listing, way_out: dict[str, str], by_folders: bool
+) -> None:
+    """Going on without a labels file could put other classes in the place of those meant."""
+    for name, error in found.errors.items():
+        file = Path(name).name
+        is_chosen = by_folders and found.tree.options.label_column and is_named_as_labels(name)
+        if (
+            is_chosen
+            or found.seems_to_name_most(name)
+            or (by_folders and _is_lost_labels(found, name))
+        ):
+            raise _with_a_way_out(error, way_out)
+        if _ABOUT_SPLITS.search(file):
+            listing.findings.append(f"The split in {name} is not used. {error}")
+        elif is_named_as_labels(name) or file.lower().endswith((".xls", ".ods", ".numbers")):
+            listing.findings.append(f"Not used: {error}")
+
+
+def _is_lost_labels(found: Found, name: str) -> bool:
+    """A file that is called labels, and is a spreadsheet or speaks of image files."""
+    if "label" not in Path(name).name.lower() or name not in found.tree.contents.data_files:
+        return False
+    if name.lower().endswith((".xls", ".xlsx", ".xlsb", ".ods", ".numbers", ".parquet")):
+        return True
+    try:
+        with found.tree.contents.data_files[name].open("rb") as file:
+            head = file.read(4096)
+    except OSError:
+        return True
+    endings = re.findall(r"\.\w+", head.decode("latin-1"))
+    return bool(stand_in(head)) or any(map(named_as_image, endings))
+
+
+def _with_a_way_out(error: InputError, way_out: dict[str, str]) -> AmbiguousError:
+    if isinstance(error, AmbiguousError):
+        return AmbiguousError(error.problem, error.readings | way_out)
+    return AmbiguousError(str(error), way_out)

@@ -1,0 +1,88 @@
+"""Opens a labels file of any kind as sheets."""
+
+import warnings
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+from pixelgate.components.common.errors import InputError
+from pixelgate.components.example_gen.sources.tables import exports, json_shapes, separated
+from pixelgate.components.example_gen.sources.tables.sheet import (
+    MAX_COLUMNS,
+    Row,
+    Sheet,
+    as_cell,
+    sheet_of,
+)
+from pixelgate.components.images.archives import expansion_guard, reading, refuse_a_stand_in
+from pixelgate.components.images.formats import MAX_FILE_BYTES, TOO_MANY_BYTES
+
+_JSON = (".json", ".jsonl", ".ndjson", ".manifest")
+_WORKBOOKS = (".xlsx", ".xlsm")
+UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".yaml", ".yml", ".pkl", ".arff", ".sqlite")
+"""Of files that may hold labels, but are not read."""
+_SUFFIXES = (".csv", ".tsv", ".txt", ".lst", ".xml", ".parquet", *_JSON, *_WORKBOOKS)
+
+
+def is_table(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES + UNREAD_SUFFIXES)
+
+
+def read_sheets(name: str, path: Path, names_an_image: Callable[[str], object]) -> list[Sheet]:
+    suffix = Path(name).suffix.lower()
+    if suffix in UNREAD_SUFFIXES:
+        raise InputError(f"{name} is not read. If it holds labels, save it as CSV or .xlsx.")
+    refuse_a_stand_in(name, path)
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{name} is {TOO_MANY_BYTES}. Divide it into several in one folder.")
+    try:
+        if suffix in _WORKBOOKS:
+            return _workbook(path)
+        if suffix == ".parquet":
+            return [_parquet(path)]
+        if suffix == ".xml":
+            return [sheet_of(enumerate(exports.from_xml(path), 1))]
+        if suffix in _JSON:
+            return [json_shapes.read(name, read_text(name, path))]
+        return [separated.read(read_text(name, path), names_an_image)]
+    except InputError:
+        raise
+    except Exception as error:  # Each library fails in its own way.
+        raise InputError(f"Cannot read {name}: {str(error).rstrip('.')}.") from None
+
+
+def read_text(name: str, path: Path) -> str:
+    with reading(name):
+        data = path.read_bytes()
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}, is not UTF-8. Save the file as UTF-8.") from None
+
+
+def _workbook(path: Path) -> list[Sheet]:
+    import openpyxl
+
+    with zipfile.ZipFile(path) as archive:
+        expansion_guard(path)(sum(info.file_size for info in archive.infolist()))
+    sheets = []
+    # It warns of styles and extensions that it drops.
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for worksheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+            worksheet.reset_dimensions()  # Some programs state them wrongly.
+            rows = [
+                Row(number, list(map(as_cell, values[: MAX_COLUMNS + 1])))
+                for number, values in enumerate(worksheet.values, 1)
+            ]
+            if rows := [row for row in rows if any(row.cells)]:
+                sheets.append(Sheet("row", None, rows, worksheet.title))
+    return sheets if len(sheets) > 1 else [Sheet("row", None, sheets[0].rows if sheets else [])]
+
+
+def _parquet(path: Path) -> Sheet:
+    from pyarrow.parquet import ParquetFile
+
+    with path.open("rb") as file:
+        return sheet_of(enumerate(ParquetFile(file).read().to_pylist(), 1), "row")
