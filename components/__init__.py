@@ -5,11 +5,12 @@ import os
 from typing import Any
 
 from pixelgate.components import evaluator, example_gen, pusher, trainer, transform
+from pixelgate.components.evaluator import review
 
 # Read when TensorFlow loads. It leaves oneDNN off on older CPUs, where it is faster too.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
-_PACKAGES = (example_gen, transform, trainer, evaluator, pusher)
+_PACKAGES = (example_gen, review, transform, trainer, evaluator, pusher)
 STEPS = tuple(package.STEP for package in _PACKAGES)
 
 

@@ -16,7 +16,7 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
     from tfx.orchestration.metadata import sqlite_metadata_connection_config
     from tfx.orchestration.pipeline import Pipeline
 
-    from pixelgate.components import Evaluator, ExampleGen, Pusher, Trainer, Transform
+    from pixelgate.components import Evaluator, ExampleGen, Pusher, Reviewer, Trainer, Transform
 
     workdir = Workdir(config.workdir, config.name)
 
@@ -30,7 +30,12 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
     )
     examples = example_gen.outputs["examples"]
 
+    production: dict[str, Any] = {"serving_dir": workdir.serving, "ledger_dir": workdir.ledgers}
+    reviewer = Reviewer(examples, options=config.gate, cache_dir=workdir.cache, **production)
+    review = reviewer.outputs["review"]
+
     transform = Transform(examples)
+    transform.add_upstream_node(reviewer)
 
     trainer = Trainer(
         examples,
@@ -47,15 +52,15 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
     model = trainer.outputs["model"]
 
     evaluator = Evaluator(
-        examples, model, serving_dir=workdir.serving, options=config.gate, cache_dir=workdir.scores
+        examples, model, review=review, options=config.gate, cache_dir=workdir.cache, **production
     )
 
-    pusher = Pusher(model, evaluator.outputs["blessing"], serving_dir=workdir.serving)
+    pusher = Pusher(model, evaluator.outputs["blessing"], **production)
 
     return Pipeline(
         pipeline_name=config.name,
         pipeline_root=str(workdir.artifacts),
-        components=[example_gen, transform, trainer, evaluator, pusher],
+        components=[example_gen, reviewer, transform, trainer, evaluator, pusher],
         enable_cache=True,
         beam_pipeline_args=list(config.beam_args),
         metadata_connection_config=metadata

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import feather
 
+from pixelgate.components.common.arrays import NOWHERE, positions
+
 _FILE = "images.arrow"
 
 
@@ -31,8 +33,27 @@ class ImageTable:
     def take(self, rows: np.ndarray) -> "ImageTable":
         return ImageTable(**{name: column[rows] for name, column in vars(self).items()})
 
+    def joined(self, other: "ImageTable") -> "ImageTable":
+        both = {name: (column, getattr(other, name)) for name, column in vars(self).items()}
+        return ImageTable(**{name: np.concatenate(parts) for name, parts in both.items()})
+
+    def rows_of(self, images: "ImageTable") -> np.ndarray:
+        """For each of the images, its own row here, or that of a near-copy, or NOWHERE."""
+        by_id = positions(images.ids, self.ids)
+        rows = np.where(by_id == NOWHERE, positions(images.pictures, self.pictures), by_id)
+        # A copy may be known only through another copy, whose id is here.
+        known = np.flatnonzero(rows != NOWHERE)
+        through = positions(images.pictures, images.pictures[known])
+        indirect = (rows == NOWHERE) & (through != NOWHERE)
+        rows[indirect] = rows[known[through[indirect]]]
+        return rows
+
     def write(self, folder: Path) -> None:
         feather.write_feather(pa.table(vars(self)), str(folder / _FILE))
+
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / _FILE).exists()
 
     @classmethod
     def read(cls, folder: Path) -> "ImageTable":

@@ -21,6 +21,8 @@ class StepReport(BaseModel):
     summary: str
     notes: list[str] = []
     warnings: list[str] = []
+    ends_the_run: bool = False
+    """Whether the steps after it would be wasted."""
 
 
 def advance(task: str, done: int, total: int, detail: str = "") -> None:

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-_MOST_LISTED = 5
-
 
 def count(number: int, noun: str, plural: str = "") -> str:
     """count(1200, "image") is "1,200 images"."""
@@ -17,9 +15,9 @@ def points(share: float) -> str:
     return f"{number} point{'' if number == '1' else 's'}"
 
 
-def listed(items: Sequence[str], quote: bool = False) -> str:
-    shown = ", ".join(repr(item) if quote else item for item in items[:_MOST_LISTED])
-    rest = len(items) - _MOST_LISTED
+def listed(items: Sequence[str], quote: bool = False, most: int = 5) -> str:
+    shown = ", ".join(repr(item) if quote else item for item in items[:most])
+    rest = len(items) - most
     return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
@@ -27,3 +25,8 @@ def natural_order(label: str) -> tuple[list[str | int], str]:
     """Puts "2" before "10", so that numbered classes keep their numbers as positions."""
     parts = re.split("([0-9]+)", label)
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], label
+
+
+def spreadsheet_text(cell: str) -> str:
+    """A spreadsheet would run a file or class named `=1+1` as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -4,7 +4,7 @@ from typing import ClassVar
 from tfx.dsl.components.base.base_component import BaseComponent
 from tfx.dsl.components.base.executor_spec import ExecutorClassSpec
 from tfx.types import Artifact, BaseChannel, ComponentSpec, standard_artifacts
-from tfx.types.component_spec import ChannelParameter, ExecutionParameter
+from tfx.types.component_spec import ChannelParameter
 
 from pixelgate.components.artifacts.step import (
     StepExecutor,
@@ -14,23 +14,24 @@ from pixelgate.components.artifacts.step import (
 )
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.wording import count
-from pixelgate.components.evaluator import STEP
+from pixelgate.components.evaluator import STEP, setting
+from pixelgate.components.evaluator.ledger_entries import write_ledger
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.report import write_report, write_thumbnails
-from pixelgate.components.evaluator.scoring import Scorer
-from pixelgate.components.evaluator.verdict import evaluate
-from pixelgate.components.model.info import saved_model_dir
+from pixelgate.components.evaluator.review.outcome import Review
+from pixelgate.components.evaluator.review.reviewing import review_data
+from pixelgate.components.evaluator.verdict import judge
+from pixelgate.components.registry.blessing import LEDGER_FOLDER
+from pixelgate.components.registry.ledger import Ledger
+from pixelgate.components.registry.versions import served_version
 
 
 class Spec(ComponentSpec):
-    PARAMETERS: ClassVar = {
-        "serving_dir": ExecutionParameter(str),
-        "options": ExecutionParameter(str),
-        "cache_dir": ExecutionParameter(str, optional=True),
-    }
+    PARAMETERS: ClassVar = setting.PARAMETERS
     INPUTS: ClassVar = {
         "examples": ChannelParameter(standard_artifacts.Examples),
         "model": ChannelParameter(standard_artifacts.Model),
+        "review": ChannelParameter(standard_artifacts.ExampleAnomalies, optional=True),
     }
     OUTPUTS: ClassVar = output_parameters(STEP)
 
@@ -43,20 +44,29 @@ class Executor(StepExecutor):
         model: Artifact,
         evaluation: Artifact,
         blessing: Artifact,
-        serving_dir: str,
-        options: str,
-        cache_dir: str = "",
+        review: Artifact | None = None,
+        **given: str,
     ) -> StepReport:
-        scorer = Scorer(Path(examples.uri), Path(cache_dir or self.scratch))
-        result, handover = evaluate(
-            self._context.pipeline_info.id,
-            saved_model_dir(model.uri),
-            scorer,
-            Path(serving_dir),
-            GateOptions.model_validate_json(options),
+        where = setting.Setting.of(
+            self._context.pipeline_info.id, examples.uri, self.scratch, given
         )
+        reviewed = Review.read(Path(review.uri)) if review else None
+        served = served_version(where.serving_dir)
+        if not reviewed or reviewed.served_version != (served and served.number):
+            reviewed = review_data(where)
+        result, handover, answers = judge(Path(model.uri), reviewed, where)
+        has_ledger = Ledger.of_model(where.ledger_dir, handover.card.model_id)
+        if (
+            where.ledger_dir
+            and result.blessed
+            and not (result.verdict == "unchanged" and has_ledger)
+        ):
+            write_ledger(
+                Path(blessing.uri, LEDGER_FOLDER), where.examples_dir, where.store_dir, answers
+            )
+
         folder = Path(evaluation.uri)
-        write_thumbnails(folder, scorer.pixels(result.rows_shown))
+        write_thumbnails(folder, where.examples_dir, result.rows_shown)
         write_report(folder, result, thumbnails_from=folder)
 
         handover.write(Path(blessing.uri))
@@ -65,19 +75,24 @@ class Executor(StepExecutor):
         blessing.set_int_custom_property("blessed", int(result.blessed))
         blessing.set_string_custom_property("verdict", result.verdict)
         if handover.served_version:
-            served_dir = f"{serving_dir}/{handover.served_version}"
+            served_dir = str(where.serving_dir / str(handover.served_version))
             blessing.set_string_custom_property("baseline_model", served_dir)
+        notes = [result.reason] if result.verdict == "passed" else []
+        if result.served:
+            share = result.served.newly_wrong_share
+            notes.append(f"{share:.1%} of those images went from right to wrong.")
         return StepReport(
             summary=f"{result.accuracy:.2%} on {count(result.test_images, 'test image')}",
-            notes=[result.reason] if result.verdict == "passed" else [],
+            notes=notes,
             warnings=result.cautions,
         )
 
 
 class Evaluator(BaseComponent):
-    """Scores the exported model, and the one served from `serving_dir`, on the test split.
+    """Scores the exported model, and decides whether it may replace the one in `serving_dir`.
 
-    Answers kept in `cache_dir` spare a later run from scoring the same model on the same image.
+    It reviews the data itself, unless it is given a Reviewer's `review`. `ledger_dir` is the
+    Pusher's. The images' features are kept in `cache_dir`.
     """
 
     SPEC_CLASS = Spec
@@ -92,14 +107,9 @@ class Evaluator(BaseComponent):
         serving_dir: Path,
         options: GateOptions | None = None,
         cache_dir: Path | None = None,
+        ledger_dir: Path | None = None,
+        review: BaseChannel | None = None,
     ) -> None:
-        super().__init__(
-            Spec(
-                examples=examples,
-                model=model,
-                serving_dir=str(serving_dir),
-                options=(options or GateOptions()).model_dump_json(),
-                cache_dir=cache_dir and str(cache_dir),
-                **output_channels(STEP),
-            )
-        )
+        parameters = setting.parameters(serving_dir, options, ledger_dir, cache_dir)
+        inputs = {"examples": examples, "model": model, "review": review}
+        super().__init__(Spec(**inputs, **parameters, **output_channels(STEP)))

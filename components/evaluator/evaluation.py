@@ -1,12 +1,17 @@
 """What the Evaluator found, readable without TensorFlow. The report shows the same figures."""
 
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from pixelgate.components.model.card import ModelScores
 from pixelgate.components.model.info import HistoryRow
+
+if TYPE_CHECKING:
+    from pixelgate.components.artifacts.examples import DataSummary
+
+_MOST_SKIPPED_LISTED = 20
 
 EVALUATION_FILE = "evaluation.json"
 REPORT_FILE = "report.html"
@@ -35,6 +40,10 @@ class Comparison(BaseModel):
     lost: int
     recall_change: dict[str, float]
 
+    @property
+    def newly_wrong_share(self) -> float:
+        return self.lost / self.images
+
 
 class Confusion(NamedTuple):
     """A cell of the confusion matrix, by position in `classes`."""
@@ -56,7 +65,7 @@ class Mistake(BaseModel):
     predicted: str
     confidence: float
     row: int
-    """The image's position in the test split."""
+    """The image's position in the ImageTable."""
 
 
 class Gallery(BaseModel):
@@ -74,6 +83,18 @@ class DataReport(BaseModel):
     findings: list[str]
     changes: list[str]
 
+    @classmethod
+    def of(cls, data: "DataSummary", trained_on_copies: int = 0) -> "DataReport":
+        skipped = data.skipped[:_MOST_SKIPPED_LISTED]
+        return cls(
+            fingerprint=data.fingerprint,
+            images={split: data.size(split) for split in data.counts},
+            trained_on_copies=trained_on_copies,
+            skipped_images=len(data.skipped),
+            findings=[*data.findings, *(f"Skipped {each.name}: {each.reason}" for each in skipped)],
+            changes=data.changes,
+        )
+
 
 class Evaluation(ModelScores):
     name: str
@@ -82,7 +103,7 @@ class Evaluation(ModelScores):
     reason: str
     checks: list[Check]
     cautions: list[str]
-    """What the test set cannot tell."""
+    """What the owner should act on, whatever the verdict."""
     override_code: str | None
     """The `gate.override` that would publish a rejected model."""
     served: Comparison | None

@@ -1,39 +1,47 @@
-"""The checks on a model's scores. benchmarks/gate_simulation.py measures their error rates."""
+"""Whether a model holds up against the published ones. benchmarks/seasons measures how well."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binom, binomtest, norm
+from scipy.stats import binom, norm
 
 from pixelgate.components.common.wording import count, listed, points
 from pixelgate.components.evaluator.evaluation import Check, Comparison
 from pixelgate.components.evaluator.metrics import interval
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import Pairing
-from pixelgate.components.model.card import ModelScores
 
-_SIGNIFICANCE = 0.05
 # As wide as it can be while 10,000 images still expose 99% of models that are 2 points worse.
 _WIDEST_MARGIN = 0.0115
+# A routine retrain is tested every week, in several ways, and must seldom fail by chance.
+_ROUTINE_SIGNIFICANCE = 0.003
+_SIGNIFICANCE = 0.05
+# Networks differ in how many near ties they have, so a smaller fall in credit proves nothing.
+_TELLING_FALL = 0.02
+_TOO_MUCH_DOUBT = 0.03
 # A new class always takes some images from the one most like it, but not half of them.
 _MOST_TAKEN_BY_NEW_CLASSES = 0.5
-_WIDEST_TELLING_INTERVAL = 0.05
+_IMBALANCE = 3
 
 
 @dataclass(frozen=True)
 class Gate:
     options: GateOptions
-    scores: ModelScores
-    served: Pairing | None = None
+    classes: Sequence[str]
+    served: Pairing
+    settled: np.ndarray
+    """Which of the images in `served` that version was accepted with."""
+    is_routine: bool
+    """Whether the data passed its review and the recipe is the served version's. Such a model
+    is as good as that one unless it is shown to be worse. Any other must hold up as measured."""
     earlier: Sequence[Pairing] = ()
 
     @property
     def best(self) -> Pairing | None:
         """The retained version that is hardest to match, unless that is the served one."""
-        rivals = [*filter(None, [self.served]), *self.earlier]
-        best = min(rivals, key=lambda rival: rival.change + self.margin(rival), default=None)
+        best = min([self.served, *self.earlier], key=lambda each: each.change + self.margin(each))
         return None if best is self.served else best
 
     def margin(self, rival: Pairing) -> float:
@@ -46,41 +54,38 @@ class Gate:
     def clearly_beats(self, rival: Pairing) -> bool:
         return rival.change > self.margin(rival) + _doubt(rival)
 
+    def against_served(self) -> Check:
+        """New images add evidence, but cannot make up for a fall on the settled ones."""
+        check = self._holds_up(self.served, "the served", self.is_routine)
+        if check.passed and 0 < self.settled.sum() < len(self.settled):
+            alone = self._holds_up(self.served.only(self.settled), "the served", self.is_routine)
+            return check if alone.passed else alone
+        return check
+
     def checks(self) -> Iterator[Check]:
-        yield self._beats_guessing()
-        rivals = [(self.served, "the served"), (self.best, "the best retained")]
-        for test in (self._holds_up, self._keeps_classes):
-            for check in (test(rival, role) for rival, role in rivals if rival):
-                yield check
-                if not check.passed:
-                    break  # The same objection against a second version would tell nothing new.
-        if self.served and self.served.as_served:
+        """The same objection against a second version would tell nothing new."""
+        best = self.best
+        yield (holds_up := self.against_served())
+        if best and holds_up.passed:
+            # It may be the best by luck, so only a fall past chance counts.
+            yield self._holds_up(best, "the best retained", needs_proof=True)
+        yield (keeps_classes := self._keeps_classes(self.served, "the served", self.is_routine))
+        if best and keeps_classes.passed:
+            yield self._keeps_classes(best, "the best retained", needs_proof=True)
+        sizes = np.unique(self.served.labels, return_counts=True)[1]
+        if sizes.max() >= _IMBALANCE * sizes.min():
+            yield self._stays_balanced(self.served)
+        if self.served.as_served:
             yield self._leaves_room(self.served.as_served)
-        if self.options.min_accuracy is not None:
-            yield self._reaches_accuracy(self.options.min_accuracy)
-        if self.options.min_recall is not None or self.options.min_class_recall:
-            yield self._reaches_recall()
 
     def cautions(self) -> Iterator[str]:
-        """Where the test set is too small to tell."""
-        low, high = self.scores.interval
-        if rival := self.served:
-            images, margin, doubt = len(rival.rows), self.margin(rival), _doubt(rival)
-            if doubt > max(margin, abs(rival.change + margin), 0.001):
-                yield (
-                    f"The test set is too small to tell the two models apart: on "
-                    f"{count(images, 'image')}, chance alone moves their difference by up to "
-                    f"{points(doubt)}, and the margin is {points(margin)}."
-                )
-        elif high - low > _WIDEST_TELLING_INTERVAL:
+        """Only after a change of settings: someone is then there to act on it."""
+        doubt = _doubt(self.served)
+        if not self.is_routine and doubt > max(_TOO_MUCH_DOUBT, abs(self.served.change)):
             yield (
-                f"The test set is too small to tell much: {count(self.scores.test_images, 'image')}"
-                f" put the accuracy anywhere from {low:.0%} to {high:.0%}."
-            )
-        needed = math.floor(math.log2(len(self.scores.per_class) / _SIGNIFICANCE)) + 1
-        if few := [each.name for each in self.scores.per_class if each.test_images < needed]:
-            yield f"It takes {needed} test images to show that a class is lost; " + (
-                f"{listed(few, quote=True)} {'has' if len(few) == 1 else 'have'} fewer."
+                f"The settings have changed, and {count(len(self.served.rows), 'image')} cannot "
+                f"tell whether for the better: chance alone moves the difference by up to "
+                f"{points(doubt)}. Judge the change on more images."
             )
 
     def compare(self, rival: Pairing) -> Comparison:
@@ -96,42 +101,44 @@ class Gate:
             gained=(rival.ours > rival.theirs).sum(),
             lost=(rival.ours < rival.theirs).sum(),
             recall_change={
-                self.scores.per_class[index].name: (ours[index] - theirs[index]) / images[index]
+                self.classes[index]: (ours[index] - theirs[index]) / images[index]
                 for index in np.flatnonzero(images)
             },
         )
 
-    def _beats_guessing(self) -> Check:
-        accuracy, images = self.scores.accuracy, self.scores.test_images
-        guessing = max(each.test_images for each in self.scores.per_class) / images
-        chance = binomtest(round(accuracy * images), images, guessing, "greater").pvalue
-        passed = chance < _SIGNIFICANCE
-        return Check(
-            name="Better than guessing",
-            passed=passed,
-            finding=f"{accuracy:.2%} on {count(images, 'image')} "
-            f"{'beats' if passed else 'is not shown to beat'} always guessing the commonest "
-            f"class ({guessing:.2%}{'' if passed else f'; p = {chance:.2f}'}).",
-        )
-
-    def _holds_up(self, rival: Pairing, role: str) -> Check:
+    def _holds_up(self, rival: Pairing, role: str, needs_proof: bool) -> Check:
         change, margin = rival.change, self.margin(rival)
-        passed = self._within_margin(rival)
+        passed = not self._is_worse(rival, needs_proof)
         place = f"{points(abs(change))} {'above' if change > 0 else 'below'}"
         finding = (
             f"{rival.ours.mean():.2%} is {place if change else 'level with'} {role} version "
-            f"{rival.version} ({rival.theirs.mean():.2%})"
+            f"{rival.version} ({rival.theirs.mean():.2%}) on {count(len(rival.rows), 'image')}"
         )
-        if rival.as_served or len(rival.rows) != self.scores.test_images:
-            finding += f" on the {count(len(rival.rows), 'image')} that are fair to both"
-        if change < 0:
-            finding += f", {'within' if passed else 'past'} the margin of {points(margin)}"
-        return Check(
-            name=f"As good as version {rival.version}", passed=passed, finding=f"{finding}."
+        if _is_past(change, margin):
+            finding += (
+                ", which chance explains" if passed else f", past the margin of {points(margin)}"
+            )
+        elif not passed:
+            finding += ", but only by near ties: its answers are clearly weaker"
+        elif change < 0:
+            finding += f", within the margin of {points(margin)}"
+        name = f"As good as version {rival.version}"
+        return Check(name=name, passed=passed, finding=f"{finding}.")
+
+    def _is_worse(self, rival: Pairing, needs_proof: bool) -> bool:
+        is_past_margin = _is_past(rival.change, self.margin(rival))
+        if self.options.margin is not None:
+            return is_past_margin
+        fall, chance = -rival.credit_change.mean(), _chance_of_fall(rival.credit_change)
+        if needs_proof:
+            return is_past_margin and chance < _ROUTINE_SIGNIFICANCE
+        return (is_past_margin and fall > 0) or (
+            fall > _TELLING_FALL and chance < _ROUTINE_SIGNIFICANCE
         )
 
-    def _keeps_classes(self, rival: Pairing, role: str) -> Check:
-        lost, doubtful = self._falls(rival, self.options.class_margin)
+    def _keeps_classes(self, rival: Pairing, role: str, needs_proof: bool) -> Check:
+        significance = _ROUTINE_SIGNIFICANCE if needs_proof else _SIGNIFICANCE
+        lost, doubtful = self._falls(rival, self.options.class_margin, significance)
         against = f"against {role} version {rival.version}"
         if lost:
             finding = f"Recall fell {against}: {listed(lost)}."
@@ -145,50 +152,35 @@ class Gate:
         name = f"No class lost since version {rival.version}"
         return Check(name=name, passed=not lost, finding=finding)
 
+    def _stays_balanced(self, rival: Pairing) -> Check:
+        """Accuracy hardly feels the rare classes. Here every class weighs the same."""
+        weights = 1 / np.bincount(rival.labels)[rival.labels]
+        ours, theirs = (np.average(right, weights=weights) for right in (rival.ours, rival.theirs))
+        significance = _ROUTINE_SIGNIFICANCE if self.is_routine else _SIGNIFICANCE
+        is_shown = _chance_of_fall(rival.credit_change * weights) < significance
+        passed = not (is_shown and _is_past(ours - theirs, max(self.margin(rival), _TELLING_FALL)))
+        return Check(
+            name="Rare classes count",
+            passed=passed,
+            finding=f"With every class weighing the same, the model scores {ours:.2%}, and "
+            f"version {rival.version} {theirs:.2%}.",
+        )
+
     def _leaves_room(self, rival: Pairing) -> Check:
         """Choosing among shared classes would hide a new class that swallows an old one."""
-        lost, _ = self._falls(rival, _MOST_TAKEN_BY_NEW_CLASSES)
+        lost, _ = self._falls(rival, _MOST_TAKEN_BY_NEW_CLASSES, _SIGNIFICANCE)
         finding = (
             f"With its new classes the model scores {rival.ours.mean():.2%}, and version "
             f"{rival.version}, which lacks them, {rival.theirs.mean():.2%}."
         )
         if lost:
             finding += f" With them, recall falls: {listed(lost)}."
-        passed = self._within_margin(rival) and not lost
+        passed = not (lost or self._is_worse(rival, self.is_routine))
         return Check(name="New classes do no harm", passed=passed, finding=finding)
 
-    def _reaches_accuracy(self, floor: float) -> Check:
-        passed = self.scores.accuracy >= floor
-        return Check(
-            name="Accuracy floor",
-            passed=passed,
-            finding=f"{self.scores.accuracy:.2%} {'reaches' if passed else 'is below'} "
-            f"gate.min_accuracy ({floor:.2%}).",
-        )
-
-    def _reaches_recall(self) -> Check:
-        recalls = {each.name: each.recall for each in self.scores.per_class}
-        floors = dict.fromkeys(recalls, self.options.min_recall) | self.options.min_class_recall
-        short = []
-        for name, floor in floors.items():
-            if name not in recalls:
-                short.append(f"{name!r} is not a class")
-            elif floor and (recall := recalls[name]) is None:
-                short.append(f"{name!r} has no test image")
-            elif floor and recall is not None and recall < floor:
-                short.append(f"{name!r} has {recall:.1%} of the {floor:.1%} required")
-        return Check(
-            name="Recall floors",
-            passed=not short,
-            finding=f"Not every floor for recall is reached: {listed(short)}."
-            if short
-            else "Every class reaches its floor for recall.",
-        )
-
-    def _within_margin(self, rival: Pairing) -> bool:
-        return round(rival.change + self.margin(rival), 12) >= 0
-
-    def _falls(self, rival: Pairing, margin: float) -> tuple[list[str], list[str]]:
+    def _falls(
+        self, rival: Pairing, margin: float, significance: float
+    ) -> tuple[list[str], list[str]]:
         """The falls in recall past `margin`, worst first: the significant ones, and the rest.
 
         It is McNemar's exact test, with Bonferroni's correction. The margin is there because two
@@ -201,8 +193,8 @@ class Gate:
         significant: list[str] = []
         doubtful: list[str] = []
         for index in np.argsort(-fall)[: np.count_nonzero(fall > margin)]:
-            (significant if chance[index] < _SIGNIFICANCE else doubtful).append(
-                f"{self.scores.per_class[index].name!r} from {theirs[index] / images[index]:.0%} "
+            (significant if chance[index] < significance else doubtful).append(
+                f"{self.classes[index]!r} from {theirs[index] / images[index]:.0%} "
                 f"to {ours[index] / images[index]:.0%}"
             )
         return significant, doubtful
@@ -210,8 +202,18 @@ class Gate:
     def _by_class(self, rival: Pairing) -> list[np.ndarray]:
         """The images of each class; and those that we, the rival, and both get right."""
         subsets = [slice(None), rival.ours, rival.theirs, rival.ours & rival.theirs]
-        classes = len(self.scores.per_class)
+        classes = len(self.classes)
         return [np.bincount(rival.labels[subset], minlength=classes) for subset in subsets]
+
+
+def _is_past(change: float, margin: float) -> bool:
+    return round(change + margin, 12) < 0
+
+
+def _chance_of_fall(changes: np.ndarray) -> float:
+    """Of a sum so low, if each image were as likely to have gained as to have lost."""
+    spread = np.linalg.norm(changes)
+    return float(norm.cdf(changes.sum() / spread)) if spread else 1.0
 
 
 def _doubt(rival: Pairing) -> float:

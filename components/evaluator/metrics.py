@@ -15,11 +15,11 @@ _RELIABILITY_BINS = 15
 
 @dataclass(frozen=True)
 class Answers:
-    """A model's answers to the test images that it never trained on."""
+    """A model's answers to images that it never trained on, or as if it had not."""
 
     classes: Sequence[str]
     rows: np.ndarray
-    """Those images' positions in the test split, ascending."""
+    """Those images' positions in the table of evidence, ascending."""
     probabilities: np.ndarray
 
     @cached_property
@@ -29,6 +29,16 @@ class Answers:
     @cached_property
     def confidence(self) -> np.ndarray:
         return self.probabilities.max(1)
+
+    def only(self, rows: np.ndarray) -> "Answers":
+        chosen = np.isin(self.rows, rows)
+        return Answers(self.classes, self.rows[chosen], self.probabilities[chosen])
+
+    def joined(self, other: "Answers") -> "Answers":
+        """Where both have a row, this one's answer stands."""
+        rows, first = np.unique(np.concatenate([self.rows, other.rows]), return_index=True)
+        probabilities = np.concatenate([self.probabilities, other.probabilities])
+        return Answers(self.classes, rows, probabilities[first])
 
 
 def interval(right: np.ndarray) -> tuple[float, float]:

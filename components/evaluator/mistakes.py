@@ -11,9 +11,9 @@ _SURE = 0.9
 
 
 def galleries(
-    answers: Answers, labels: np.ndarray, names: list[str], served: Pairing | None
+    answers: Answers, labels: np.ndarray, names: np.ndarray, served: Pairing | None
 ) -> dict[str, Gallery]:
-    """`labels` has one entry for each answer, and `names` one for each test image."""
+    """`labels` has one entry for each answer, and `names` one for each of today's images."""
     wrong = answers.predictions != labels
     served = served and (served.as_served or served)
     regressed = wrong & np.isin(answers.rows, served.rows[served.theirs] if served else [])

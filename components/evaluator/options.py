@@ -22,7 +22,8 @@ ClassNames = Annotated[
 class GateOptions(Options):
     margin: Share | None = None
     """How far accuracy may fall below the served version's, and the best retained one's, as
-    `0.02` or `2%`. Automatic: 1.15 points, and less where that version is over 85% right."""
+    `0.02` or `2%`. Automatic: 1.15 points, and less where that version is over 85% right,
+    with an allowance for chance that a margin of yours does not get."""
     class_margin: Share = 0.1
     """A class is lost if its recall falls by more than this, and by more than chance explains."""
     min_accuracy: Share | None = None
@@ -36,4 +37,4 @@ class GateOptions(Options):
     renamed_classes: dict[ClassName, ClassName] = {}  # noqa: RUF012
     """Served classes that have a new name: `{old: new}`."""
     override: str | None = None
-    """The code that a rejection prints. It publishes that one model in spite of the gate."""
+    """The code that a rejection prints. It confirms that data, or publishes that one model."""

@@ -1,123 +1,120 @@
 """Scores what ships: an exported model, through its own signature, on the original files."""
 
-import hashlib
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from itertools import chain, islice
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
-from pixelgate.components.artifacts import examples
-from pixelgate.components.artifacts.examples import ENCODED, ID, LABEL, NAME, PIXELS, DataSummary
+from pixelgate.components.artifacts.examples import ENCODED, read_rows
+from pixelgate.components.artifacts.image_table import ImageTable
+from pixelgate.components.common.arrays import NOWHERE, firsts
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import advance
 from pixelgate.components.common.splits import TEST
 from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.images.bad_images import answer_each
 from pixelgate.components.images.formats import UnreadableImageError
-from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.model.info import TRAINED_ON_FILE, ModelInfo
 from pixelgate.components.model.session import SessionModel
 from pixelgate.components.model.warmup import warmup_files
-from pixelgate.components.registry.versions import file_digests, graph_digest
+from pixelgate.components.registry.ledger import Ledger
 
 _BATCH_PIXELS = 1 << 18
 
 
+class Evidence:
+    """The images that models are judged on: today's, and then the served version's test images
+    that have been deleted since. A lost folder would otherwise take its evidence with it."""
+
+    def __init__(self, examples_dir: Path, served: Ledger | None, names: Mapping[str, str]):
+        """`names` has today's name for each served class that is still there."""
+        self.today = self.table = ImageTable.read(examples_dir)
+        self._sources = [(examples_dir, np.arange(len(self.today)))]
+        if served and served.has_test_images:
+            twins = served.table.rows_of(self.today)
+            is_gone = ~np.isin(
+                served.table.pictures, served.table.pictures[twins[twins != NOWHERE]]
+            )
+            is_wanted = (served.table.splits == TEST) & np.isin(served.table.labels, list(names))
+            rows = np.flatnonzero(is_gone & is_wanted)
+            gone = served.table.take(rows)
+            gone.labels[:] = [names[label] for label in gone.labels]
+            self.table = self.today.joined(gone)
+            self._sources.append((served.folder, rows))
+
+    def untrained_test_rows(self, model_dir: Path, ledger: Ledger | None = None) -> np.ndarray:
+        """Of the test images, those of which the model has not trained on any copy."""
+        table, trained_on = self.table, np.load(model_dir / TRAINED_ON_FILE)
+        is_trained = np.isin(table.ids, trained_on)
+        if ledger:  # The copy that it trained on may be gone.
+            pictures = ledger.table.pictures
+            twins = ledger.table.rows_of(table)
+            trained = pictures[np.isin(ledger.table.ids, trained_on)]
+            is_trained |= (twins != NOWHERE) & np.isin(pictures[twins], trained)
+        is_fair = ~np.isin(table.pictures, table.pictures[is_trained])
+        return np.flatnonzero(is_fair & (table.splits == TEST))
+
+    def once_each(self, rows: np.ndarray) -> np.ndarray:
+        """Of these rows, one for each picture under each of its labels."""
+        labels = np.unique(self.table.labels[rows], return_inverse=True)[1]
+        # By id, so that which copy counts does not depend on the files' names.
+        order = np.argsort(self.table.ids[rows], kind="stable")
+        return np.sort(rows[order][firsts(self.table.pictures[rows][order], labels[order])])
+
+    def files(self, rows: np.ndarray) -> Iterator[bytes]:
+        """The original files of these test rows, which are ascending."""
+        start = 0
+        for folder, own_rows in self._sources:
+            inside = rows[(rows >= start) & (rows < start + len(own_rows))]
+            for batch in read_rows(folder, [ENCODED], own_rows[inside - start]):
+                yield from batch[ENCODED]
+            start += len(own_rows)
+
+
 class Scorer:
-    """Remembers each answer by the model's bytes and the file's, so that none is computed twice."""
+    """An exported model, loaded as TensorFlow Serving would, once it is first needed."""
 
-    def __init__(self, examples_dir: Path, cache_dir: Path) -> None:
-        self.data = DataSummary.read(examples_dir)
-        self._files = examples.split_files(examples_dir, TEST)
-        self._cache_dir = cache_dir
-        self._used: set[Path] = set()
-        self.names: list[str] = []
-        self.labels: list[str] = []
-        self._ids: list[int] = []
-        self._keys: list[int] = []
-        for batch in self._batches(ID, NAME, LABEL, ENCODED):
-            self._ids.extend(batch[ID])
-            self.names.extend(map(bytes.decode, batch[NAME]))
-            self.labels.extend(map(bytes.decode, batch[LABEL]))
-            self._keys.extend(map(_key, batch[ENCODED]))
+    def __init__(self, model_dir: Path, evidence: Evidence, task: str) -> None:
+        self._model_dir, self._evidence, self._task = model_dir, evidence, task
+        self._info = ModelInfo.read(model_dir)
+        self._model: SessionModel | None = None
 
-    def score(
-        self, model_dir: Path, task: str, *, may_refuse: bool = False
-    ) -> tuple[Answers, np.ndarray]:
-        """The model's answers to the test split, and its probabilities for the warm-up images.
-
-        With `may_refuse`, images past the model's size limit are left out.
-        """
-        info = ModelInfo.read(model_dir)
-        rows = np.flatnonzero(~np.isin(self._ids, np.load(model_dir / TRAINED_ON_FILE)))
-        warmup = [*map(_key, warmup_files(info.shape))]
-
-        path = self._cache_dir / f"{graph_digest(file_digests(model_dir))}.npz"
-        self._used.add(path)
-        known = _recall(path)
-        if missing := {*warmup, *(self._keys[row] for row in rows)} - known.keys():
-            for key, answer in self._ask(model_dir, info.shape, missing, task):
-                if not isinstance(answer, UnreadableImageError):
-                    known[key] = answer
-                elif not may_refuse or key in warmup:
-                    raise self._refusal(key, answer)
-            rows = rows[[self._keys[row] in known for row in rows]]
-        keys = [*warmup, *(self._keys[row] for row in rows)]
-        probabilities = np.stack([known[key] for key in keys])
-        if missing:
-            with replacing(path) as file:
-                np.savez(file, keys=np.array(keys, np.uint64), probabilities=probabilities)
-        answers = Answers(info.classes, rows, probabilities[len(warmup) :])
-        return answers, probabilities[: len(warmup)]
-
-    def forget_other_models(self) -> None:
-        for path in set(self._cache_dir.glob("[0-9a-f]" * 32 + ".npz")) - self._used:
-            path.unlink(missing_ok=True)
-
-    def pixels(self, rows: set[int]) -> Iterator[tuple[int, np.ndarray]]:
-        images = (image for batch in self._batches(PIXELS) for image in batch[PIXELS])
-        for row, image in enumerate(islice(images, max(rows, default=-1) + 1)):
-            if row in rows:
-                yield row, image
-
-    def _ask(
-        self, model_dir: Path, shape: ImageShape, keys: set[int], task: str
-    ) -> Iterator[tuple[int, np.ndarray | UnreadableImageError]]:
-        """The model's probabilities for the files that have these keys."""
-        waiting = set(keys)
+    def score(self, rows: np.ndarray, may_refuse: bool = False) -> Answers:
+        """With `may_refuse`, images past the model's size limit are left out."""
+        shape, answered = self._info.shape, {}
         size = int(np.clip(_BATCH_PIXELS // (shape.height * shape.width), 8, 256))
-        test_files = (batch[ENCODED] for batch in self._batches(ENCODED))
-        with closing(SessionModel(model_dir)) as model:
-            for files in chain([warmup_files(shape)], test_files):
-                fresh = iter(
-                    {key: file for file in files if (key := _key(file)) in waiting}.items()
-                )
-                while batch := dict(islice(fresh, size)):
-                    answers = answer_each(
-                        lambda part: [*model.predict(part)["probabilities"]], [*batch.values()]
+        waiting, done = zip(rows, self._evidence.files(rows), strict=True), 0
+        while batch := dict(islice(waiting, size)):
+            for row, answer in zip(
+                batch, answer_each(self._probabilities, [*batch.values()]), strict=True
+            ):
+                if not isinstance(answer, UnreadableImageError):
+                    answered[row] = answer
+                elif not may_refuse:
+                    name = self._evidence.table.names[row]
+                    raise InputError(
+                        f"The model refuses {name}: {answer}. See export.max_megapixels."
                     )
-                    yield from zip(batch, answers, strict=True)
-                    waiting.difference_update(batch)
-                    advance(task, len(keys) - len(waiting), len(keys))
+            done += len(batch)
+            advance(self._task, done, len(rows))
+        probabilities = np.array([*answered.values()], np.float32).reshape(
+            -1, len(self._info.classes)
+        )
+        return Answers(self._info.classes, np.array([*answered], int), probabilities)
 
-    def _refusal(self, key: int, cause: UnreadableImageError) -> InputError:
-        name = self.names[self._keys.index(key)] if key in self._keys else "its warm-up"
-        return InputError(f"The model refuses {name}: {cause}. See export.max_megapixels.")
+    def warmup_answers(self) -> list[list[float]]:
+        try:
+            return np.array(self._probabilities(warmup_files(self._info.shape))).tolist()
+        except UnreadableImageError as error:
+            raise InputError(
+                f"The model refuses its warm-up: {error}. See export.max_megapixels."
+            ) from None
 
-    def _batches(self, *keys: str) -> Iterator[dict[str, Any]]:
-        return examples.read_batches(self._files, keys, self.data.shape)
+    def close(self) -> None:
+        if self._model:
+            self._model.close()
 
-
-def _key(file: bytes) -> int:
-    return int.from_bytes(hashlib.sha256(file).digest()[:8], "little")
-
-
-def _recall(path: Path) -> dict[int, np.ndarray]:
-    with suppress(OSError, EOFError, ValueError, KeyError, BadZipFile), np.load(path) as file:
-        return dict(zip(file["keys"].tolist(), file["probabilities"], strict=True))
-    return {}
+    def _probabilities(self, files: Sequence[bytes]) -> list[np.ndarray]:
+        self._model = self._model or SessionModel(self._model_dir)
+        return [*self._model.predict(files)["probabilities"]]

@@ -24,6 +24,7 @@ from pixelgate.components.example_gen.chunks import Chunk
 from pixelgate.components.example_gen.fingerprint import disown_if_changed, fingerprint
 from pixelgate.components.example_gen.ingest import ingest
 from pixelgate.components.example_gen.options import ImageOptions
+from pixelgate.components.example_gen.rebuilt_ledgers import rebuild_ledgers
 from pixelgate.components.example_gen.sources import locate, open_source
 from pixelgate.components.registry.ledger import Ledger
 
@@ -62,6 +63,9 @@ class Executor(StepExecutor):
     ) -> StepReport:
         settings = ImageOptions.model_validate_json(options)
         source = open_source(mirror.on_disk(data, cache_dir), settings)
+        if serving_dir and ledger_dir:
+            outputs_dir = Path(examples.uri).parent
+            rebuild_ledgers(Path(serving_dir), Path(ledger_dir), outputs_dir, self.scratch)
         found = ingest(
             source,
             settings,

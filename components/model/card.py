@@ -3,6 +3,7 @@
 import platform
 from importlib.metadata import version
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from pydantic import BaseModel
@@ -30,6 +31,11 @@ class ModelScores(BaseModel):
     test_images: int
     calibration_error: float
     per_class: list[ClassScore]
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean recall of the classes that have test images."""
+        return fmean(each.recall for each in self.per_class if each.recall is not None)
 
 
 class ModelCard(BaseModel):

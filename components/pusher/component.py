@@ -22,13 +22,17 @@ from pixelgate.components.model.info import ModelInfo, saved_model_dir
 from pixelgate.components.model.session import SessionModel
 from pixelgate.components.model.warmup import replay_warmup, write_warmup
 from pixelgate.components.pusher import STEP
-from pixelgate.components.registry.blessing import Blessing
+from pixelgate.components.registry.blessing import LEDGER_FOLDER, Blessing
+from pixelgate.components.registry.ledger_folders import install_ledger
 from pixelgate.components.registry.publish import publish, serving_lock
 from pixelgate.components.registry.versions import file_names, served_version, withdrawn_models
 
 
 class Spec(ComponentSpec):
-    PARAMETERS: ClassVar = {"serving_dir": ExecutionParameter(str)}
+    PARAMETERS: ClassVar = {
+        "serving_dir": ExecutionParameter(str),
+        "ledger_dir": ExecutionParameter(str, optional=True),
+    }
     INPUTS: ClassVar = {
         "model": ChannelParameter(standard_artifacts.Model),
         "model_blessing": ChannelParameter(standard_artifacts.ModelBlessing),
@@ -38,14 +42,27 @@ class Spec(ComponentSpec):
 
 class Executor(StepExecutor):
     def run(
-        self, *, model: Artifact, model_blessing: Artifact, pushed_model: Artifact, serving_dir: str
+        self,
+        *,
+        model: Artifact,
+        model_blessing: Artifact,
+        pushed_model: Artifact,
+        serving_dir: str,
+        ledger_dir: str = "",
     ) -> StepReport:
         model_dir, base = saved_model_dir(model.uri), Path(serving_dir)
         model_id = ModelInfo.read(model_dir).model_id
         blessing = Blessing.read(Path(model_blessing.uri))
+        ledger = Path(model_blessing.uri, LEDGER_FOLDER)
+
+        def keep_ledger() -> None:
+            if ledger_dir and ledger.is_dir():
+                install_ledger(ledger, Path(ledger_dir), model_id)
+
         with serving_lock(base):
             served = served_version(base)
             if served and served.holds(model_id):
+                keep_ledger()  # The version has none if the Evaluator wrote one.
                 outcome, summary = "unchanged", f"version {served.number} is this model already"
                 pushed_model.set_string_custom_property(
                     "reason", f"This model is served already, as version {served.number}."
@@ -60,6 +77,7 @@ class Executor(StepExecutor):
                     "Run again to test it against the one that is served now.",
                 )
             else:
+                keep_ledger()
                 version = publish(
                     model_dir,
                     file_names(model_dir),
@@ -94,20 +112,29 @@ def _complete_and_test(blessing: Blessing | None, staged: Path) -> None:
 
 
 class Pusher(BaseComponent):
-    """Publishes a blessed model as the next version in `serving_dir`, unless it is served."""
+    """Publishes a blessed model as the next version in `serving_dir`, unless it is served.
+
+    In `ledger_dir` it keeps what each version was accepted with, for the gate to judge by.
+    """
 
     SPEC_CLASS = Spec
     EXECUTOR_SPEC = ExecutorClassSpec(Executor)
     DRIVER_CLASS = UncachedDriver
 
     def __init__(
-        self, model: BaseChannel, model_blessing: BaseChannel, *, serving_dir: Path
+        self,
+        model: BaseChannel,
+        model_blessing: BaseChannel,
+        *,
+        serving_dir: Path,
+        ledger_dir: Path | None = None,
     ) -> None:
         super().__init__(
             Spec(
                 model=model,
                 model_blessing=model_blessing,
                 serving_dir=str(serving_dir),
+                ledger_dir=ledger_dir and str(ledger_dir),
                 **output_channels(STEP),
             )
         )

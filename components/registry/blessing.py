@@ -7,6 +7,8 @@ from pydantic import BaseModel
 from pixelgate.components.model.card import ModelCard
 
 _FILE = "blessing.json"
+LEDGER_FOLDER = "ledger"
+"""Beside it, the ledger that the model is to be published with."""
 
 
 class Blessing(BaseModel):

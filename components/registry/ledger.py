@@ -16,7 +16,6 @@ import numpy as np
 from pixelgate.components.artifacts.examples import split_dir
 from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.artifacts.looks import Looks
-from pixelgate.components.common.arrays import NOWHERE, positions
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.files import link_or_copy
 from pixelgate.components.common.splits import SPLITS, TEST
@@ -60,17 +59,6 @@ class Ledger:
     @property
     def has_test_images(self) -> bool:
         return split_dir(self.folder, TEST).is_dir()
-
-    def rows_of(self, images: ImageTable) -> np.ndarray:
-        """For each of the images, its own row here, or that of a near-copy, or NOWHERE."""
-        by_id = positions(images.ids, self.table.ids)
-        rows = np.where(by_id == NOWHERE, positions(images.pictures, self.table.pictures), by_id)
-        # A copy may be known only through another copy, whose id is here.
-        known = np.flatnonzero(rows != NOWHERE)
-        through = positions(images.pictures, images.pictures[known])
-        indirect = (rows == NOWHERE) & (through != NOWHERE)
-        rows[indirect] = rows[known[through[indirect]]]
-        return rows
 
     def save(self, name: str, **arrays: Any) -> None:
         np.savez(self.folder / f"{name}.npz", **arrays)

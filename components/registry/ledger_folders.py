@@ -29,7 +29,10 @@ def install_ledger(source: Path, ledger_dir: Path, model_id: str) -> None:
 
 def spent_ledger_folders(ledger_dir: Path, serving_dir: Path) -> list[Path]:
     """The ledgers of versions that are gone, and the test images of all but the served one."""
-    kept = [release.model_id for release in releases(serving_dir).values()]
+    published = list(releases(serving_dir).values())
+    kept = [release.model_id for release in published]
+    if published and published[0].restores:  # The gate holds to a rollback by these.
+        kept += published[0].withdrawn
     spent = list(ledger_dir.glob(f"{_STAGING}*"))
     for folder in ledger_dir.glob("*"):
         if not re.fullmatch(_MODEL_ID, folder.name):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from pixelgate.components.common.digests import digest, file_digest
+from pixelgate.components.common.digests import file_digest
 from pixelgate.components.common.stored_formats import FORMAT, upgraded
 from pixelgate.components.model.identity import Recipe
 from pixelgate.components.model.info import EXTRA_ASSETS, ModelInfo
@@ -111,8 +111,3 @@ def file_names(folder: Path) -> list[str]:
 
 def file_digests(folder: Path) -> dict[str, str]:
     return {name: file_digest(folder / name) for name in file_names(folder)}
-
-
-def graph_digest(files: dict[str, str]) -> str:
-    """Covers all that decides a SavedModel's answers, given its `file_digests`."""
-    return digest({name: sha for name, sha in files.items() if not name.startswith(EXTRA_ASSETS)})

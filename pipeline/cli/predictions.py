@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from rich.cells import cell_len
 
+from pixelgate.components.common.wording import spreadsheet_text
 from pixelgate.pipeline.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -72,6 +73,4 @@ def _one_line(text: str) -> str:
 
 
 def _as_text(cell: str) -> str:
-    """A spreadsheet would run a file or class named `=1+1` as a formula."""
-    cell = _one_line(cell)
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return spreadsheet_text(_one_line(cell))

@@ -97,7 +97,7 @@ class Terminal(logging.Handler):
     def _show_finished(self, step: "FinishedStep") -> None:
         report = step.report
         self.print(
-            ("✓ ", "green"),
+            ("✗ ", "red") if report.ends_the_run else ("✓ ", "green"),
             (step.name.ljust(_NAME_WIDTH + 1), "bold"),
             report.summary,
             (f"  ({'cached' if step.cached else duration(step.seconds)})", "dim"),

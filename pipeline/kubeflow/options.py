@@ -85,6 +85,7 @@ class KubeflowOptions(Options):
     volume: VolumeOptions = VolumeOptions()
     mysql: MysqlOptions = MysqlOptions()
     example_gen: Resources = Resources()
+    reviewer: Resources = Resources()
     transform: Resources = Resources()
     trainer: TrainerResources = TrainerResources()
     evaluator: Resources = Resources()

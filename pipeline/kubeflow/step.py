@@ -13,6 +13,7 @@ from pixelgate.components.common.buckets import refuse_url
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.files import replacing
+from pixelgate.components.common.progress import log
 from pixelgate.components.example_gen.sources import locate
 from pixelgate.components.networks.options import ModelOptions
 from pixelgate.pipeline.cli.session import Session
@@ -80,15 +81,30 @@ class Run:
         self._launcher = Launcher(create_pipeline(config, metadata, **trainer_arguments), run_id)
 
     def launch(self, step: str) -> "FinishedStep":
-        if step == self._launcher.steps[0]:
+        """Gives back the step that has ended the run instead, if one has."""
+        earlier = self._finished(self._launcher.steps[: self._launcher.steps.index(step)])
+        for finished in earlier.values():
+            if finished.report.ends_the_run:
+                log.info("%s has nothing to do: %s stopped the run.", step, finished.name)
+                return finished
+        if not earlier:
             before_run(prepare(self._settings.config), self._settings.config)
         finished = self._launcher.launch(step)
         claim(self._workdir, self._id, finished)
         return finished
 
     def finish(self) -> RunResult:
-        steps = {name: self._launcher.finished(name) for name in self._launcher.steps}
+        steps = self._finished(self._launcher.steps)
         return finish_run(steps, self._workdir, self._settings.config, self._id)
+
+    def _finished(self, names: list[str]) -> dict[str, "FinishedStep"]:
+        """These steps, as far as the one that ended the run."""
+        steps = {}
+        for name in names:
+            steps[name] = self._launcher.finished(name)
+            if steps[name].report.ends_the_run:
+                break
+        return steps
 
 
 def _model_on_volume(settings: Settings, workdir: Workdir) -> ModelOptions:

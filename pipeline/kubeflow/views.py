@@ -21,6 +21,10 @@ _MOST_CLASSES = 40
 def show_evaluation(
     step: "FinishedStep", metrics: Metrics, matrix: ClassificationMetrics, report: HTML
 ) -> None:
+    if step.report.ends_the_run:
+        metrics.log_metric("passed_gate", 0)
+        shutil.copyfile(Evaluation.report(Path(step.outputs["review"].uri)), report.path)
+        return
     folder = Path(step.outputs["evaluation"].uri)
     evaluation = Evaluation.read(folder)
     figures = {

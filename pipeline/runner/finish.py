@@ -15,10 +15,17 @@ from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import log
 from pixelgate.components.evaluator import STEP as EVALUATOR
 from pixelgate.components.evaluator.evaluation import Evaluation
+from pixelgate.components.evaluator.review.outcome import Review
 from pixelgate.components.registry.versions import served_version
 from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.runner.outside import after_run, noticing_kills
-from pixelgate.pipeline.runner.result import RunResult, collect_result, final_evaluation
+from pixelgate.pipeline.runner.result import (
+    RunResult,
+    collect_result,
+    final_evaluation,
+    review_dir,
+    stopped_result,
+)
 from pixelgate.pipeline.workdir import claims
 from pixelgate.pipeline.workdir.history import RunRecord, cause_of
 from pixelgate.pipeline.workdir.layout import Workdir
@@ -35,18 +42,12 @@ _NEARLY_FULL_BYTES = 10**9
 def finish_run(
     steps: Mapping[str, "FinishedStep"], workdir: Workdir, config: Config, run_id: str
 ) -> RunResult:
-    from pixelgate.components.evaluator.report import write_report
-
-    result = collect_result(steps, workdir)
+    was_stopped = any(step.report.ends_the_run for step in steps.values())
+    result = stopped_result(steps, workdir) if was_stopped else collect_result(steps, workdir)
     folder = workdir.reports / run_id
     with _housekeeping(f"record the run in {folder}"):
         RunRecord.model_validate(result, from_attributes=True).write(folder)
-        write_report(
-            folder,
-            final_evaluation(steps),
-            thumbnails_from=Path(steps[EVALUATOR.name].outputs["evaluation"].uri),
-            published_as=result.version if result.outcome == "pushed" else None,
-        )
+        _write_report(folder, steps, result, was_stopped)
         result.report = Evaluation.report(folder)
     with _housekeeping(f"clean up {workdir.root}"):
         claims.release(workdir, run_id)
@@ -55,6 +56,22 @@ def finish_run(
         clean_up(workdir, config)
     after_run(result, workdir, config)
     return result
+
+
+def _write_report(
+    folder: Path, steps: Mapping[str, "FinishedStep"], result: RunResult, was_stopped: bool
+) -> None:
+    from pixelgate.components.evaluator.report import write_report, write_stopped_report
+
+    if was_stopped:
+        write_stopped_report(folder, Review.read(review_dir(steps)), review_dir(steps))
+        return
+    write_report(
+        folder,
+        final_evaluation(steps),
+        thumbnails_from=Path(steps[EVALUATOR.name].outputs["evaluation"].uri),
+        published_as=result.version if result.outcome == "pushed" else None,
+    )
 
 
 @contextmanager

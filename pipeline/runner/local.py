@@ -39,6 +39,8 @@ def _run(config: Config) -> RunResult:
         for name in launcher.steps:
             steps[name] = launcher.launch(name)
             mark_used(steps[name])
+            if steps[name].report.ends_the_run:
+                break
         return finish_run(steps, workdir, config, run_id)
 
 

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from pixelgate.components.evaluator import STEP as EVALUATOR
 from pixelgate.components.evaluator.evaluation import Evaluation
+from pixelgate.components.evaluator.review import STEP as REVIEWER
+from pixelgate.components.evaluator.review.outcome import DisputedImage, Review
 from pixelgate.components.model.info import ModelInfo, saved_model_dir
 from pixelgate.components.pusher import STEP as PUSHER
 from pixelgate.components.registry.versions import served_version
@@ -28,17 +30,22 @@ class RunResult(BaseModel):
     version: int | None
     """What is served now."""
     model_dir: Path | None
-    accuracy: float
-    """Of this run's model, on the test images that it never trained on."""
-    test_images: int
-    calibration_error: float
+    accuracy: float | None = None
+    """Of this run's model, on images that it never trained on. None if no model was trained."""
+    balanced_accuracy: float | None = None
+    test_images: int = 0
+    calibration_error: float | None = None
+    newly_wrong_share: float | None = None
+    """Of the images compared, those that the version served before gets right, and this not."""
+    disputed: list[DisputedImage] = []
+    """The images that stopped the run before training."""
     classes: list[str]
     skipped_images: int
-    parameters: int
-    resumed_from_step: int
+    parameters: int = 0
+    resumed_from_step: int = 0
     """0 unless this run carried on from a checkpoint."""
     report: Path
-    tensorboard: Path
+    tensorboard: Path | None = None
     seconds: dict[str, float]
 
 
@@ -67,6 +74,8 @@ def collect_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> Run
         version=served.number if served else None,
         model_dir=served.path if served else None,
         accuracy=evaluation.accuracy,
+        balanced_accuracy=evaluation.balanced_accuracy,
+        newly_wrong_share=evaluation.served.newly_wrong_share if evaluation.served else None,
         test_images=evaluation.test_images,
         calibration_error=evaluation.calibration_error,
         classes=model.classes,
@@ -75,5 +84,31 @@ def collect_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> Run
         resumed_from_step=0 if steps[TRAINER.name].cached else resumed_from_step,
         report=Evaluation.report(evaluation_dir),
         tensorboard=outputs["model_run"].get_string_custom_property("tensorboard_dir"),
-        seconds={name: round(step.seconds, 2) for name, step in steps.items()},
+        seconds=_seconds(steps),
     )
+
+
+def review_dir(steps: Mapping[str, "FinishedStep"]) -> Path:
+    return Path(steps[REVIEWER.name].outputs["review"].uri)
+
+
+def stopped_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> RunResult:
+    """Of a run that the Reviewer ended."""
+    review, served = Review.read(review_dir(steps)), served_version(workdir.serving)
+    return RunResult(
+        outcome="rejected",
+        reason=review.reason,
+        overridden=False,
+        override_code=review.override_code,
+        version=served.number if served else None,
+        model_dir=served.path if served else None,
+        disputed=[image for objection in review.objections for image in objection.images],
+        classes=review.classes,
+        skipped_images=review.data.skipped_images,
+        report=Evaluation.report(review_dir(steps)),
+        seconds=_seconds(steps),
+    )
+
+
+def _seconds(steps: Mapping[str, "FinishedStep"]) -> dict[str, float]:
+    return {name: round(step.seconds, 2) for name, step in steps.items()}

@@ -34,7 +34,6 @@ class Workdir:
         self.metadata = self.pipeline / "metadata.sqlite"
         self.checkpoints = self.pipeline / "checkpoints"
         self.cache = self.pipeline / "cache"
-        self.scores = self.pipeline / "scores"
         self.claims = self.pipeline / "claims"
         self.running = self.pipeline / "running"
         self.code = self.pipeline / "code"

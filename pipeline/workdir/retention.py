@@ -11,6 +11,8 @@ from pathlib import Path
 from pixelgate.components import STEPS
 from pixelgate.components.common.progress import log
 from pixelgate.components.evaluator.evaluation import EVALUATION_FILE, REPORT_FILE
+from pixelgate.components.evaluator.review.outcome import DISPUTED_FILE, REVIEW_FILE
+from pixelgate.components.registry.ledger_folders import spent_ledger_folders
 from pixelgate.components.registry.publish import clear_staging, serving_lock
 from pixelgate.components.registry.versions import (
     RELEASE_FILE,
@@ -38,6 +40,7 @@ def clean_up(workdir: Workdir, config: Config) -> None:
     retention = _Retention(workdir, config)
     for part in (
         retention.versions,
+        retention.ledgers,
         retention.artifacts,
         retention.trainings,
         retention.reports,
@@ -76,6 +79,13 @@ class _Retention:
                 ],
             )
 
+    def ledgers(self) -> None:
+        serving, ledgers = self._workdir.serving, self._workdir.ledgers
+        if ledgers.is_dir():
+            with serving_lock(serving):
+                for folder in spent_ledger_folders(ledgers, serving):
+                    self._delete(ledgers, [folder])
+
     def artifacts(self) -> None:
         """TFX's cache passes over an output whose folder is gone, and runs the step again."""
         for output in (f"{step.name}/{key}" for step in STEPS for key in step.outputs):
@@ -103,7 +113,9 @@ class _Retention:
     def reports(self) -> None:
         """The report of a version stays for as long as the version does."""
         kept = {version.number for version in list_versions(self._workdir.serving)}
-        files = "|".join(map(re.escape, [RUN_FILE, REPORT_FILE, EVALUATION_FILE]))
+        files = "|".join(
+            map(re.escape, [RUN_FILE, REPORT_FILE, EVALUATION_FILE, REVIEW_FILE, DISPUTED_FILE])
+        )
         parent = self._workdir.reports
         old = [
             folder
@@ -123,7 +135,7 @@ class _Retention:
         """What a kill left of the files that are written whole or not at all."""
         workdir = self._workdir
         runs = [*workdir.reports.glob("*"), *workdir.tensorboard.glob("*")]
-        for folder in [workdir.cache, workdir.scores, *runs]:
+        for folder in [workdir.cache, *runs]:
             for path in _last_used_first(folder, _PARTIAL):
                 path.unlink()
 

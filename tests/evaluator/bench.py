@@ -1,15 +1,24 @@
 """The real Evaluator, on SavedModels that look their answers up in a table."""
 
+import itertools
+from collections import Counter
+
 import numpy as np
 import tensorflow as tf
 
 from pixelgate.components.artifacts import examples
-from pixelgate.components.common.splits import TEST
+from pixelgate.components.artifacts.image_table import ImageTable
+from pixelgate.components.common.digests import digest
+from pixelgate.components.evaluator.evaluation import DataReport
+from pixelgate.components.evaluator.ledger_entries import write_ledger
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.report import write_report, write_thumbnails
-from pixelgate.components.evaluator.scoring import Scorer
-from pixelgate.components.evaluator.verdict import evaluate
-from pixelgate.components.model.info import TRAINED_ON_FILE
+from pixelgate.components.evaluator.review.outcome import Review
+from pixelgate.components.evaluator.setting import Setting
+from pixelgate.components.evaluator.verdict import judge
+from pixelgate.components.model.held_out import HeldOut
+from pixelgate.components.model.info import TRAINED_ON_FILE, saved_model_dir
+from pixelgate.components.registry.ledger_folders import install_ledger
 from pixelgate.components.registry.publish import publish, serving_lock
 from pixelgate.components.registry.versions import file_names, withdrawn_models
 from tests.pusher.folders import SHAPE, write_info
@@ -17,40 +26,49 @@ from tests.pusher.folders import SHAPE, write_info
 
 class Bench:
     def __init__(self, root):
-        self.root, self.serving = root, root / "serving"
-        self._models = 0
+        self.root, self.serving, self.ledgers = root, root / "serving", root / "ledgers"
+        self._numbers = itertools.count(1)
 
-    def label(self, labels, train_images=None):
-        """Writes the test split. An image is known by its position; None leaves one out."""
+    def label(self, labels, pictures=None, groups=None):
+        """Writes Examples that are all in the test split. An image's id is its position, and
+        None leaves one out."""
         self.labels = list(labels)
         self.classes = sorted(set(filter(None, labels)))
-        folder = examples.split_dir(self.root, TEST)
-        folder.mkdir(parents=True, exist_ok=True)
+        self.examples = self.root / f"examples-{next(self._numbers)}"
+        ids = np.array([row for row, label in enumerate(labels) if label])
+        pictures = ids if pictures is None else np.array(pictures)[ids]
+        table = ImageTable(
+            ids=ids,
+            pictures=pictures,
+            groups=pictures if groups is None else np.array(groups)[ids],
+            labels=np.array(labels, object)[ids],
+            splits=np.full(len(ids), "test", object),
+            names=np.array([f"{labels[row]}/{row}.png" for row in ids], object),
+        )
+        folder = examples.split_dir(self.examples, "test")
+        folder.mkdir(parents=True)
+        rows = ((bytes([row % 256]) * SHAPE.size, b"%d" % row) for row in ids.tolist())
         with tf.io.TFRecordWriter(str(folder / "data")) as writer:
-            for row, label in enumerate(labels):
-                if label:
-                    features = {
-                        examples.NAME: f"{label}/{row}.png".encode(),
-                        examples.LABEL: label.encode(),
-                        examples.PIXELS: bytes([row % 256]) * SHAPE.size,
-                        examples.ENCODED: b"%d" % row,
-                    }
-                    example = tf.train.Example()
-                    example.features.feature[examples.ID].int64_list.value.append(row)
-                    for key, value in features.items():
-                        example.features.feature[key].bytes_list.value.append(value)
-                    writer.write(example.SerializeToString())
-        counts = {
-            "train": dict.fromkeys(self.classes, 800) | (train_images or {}),
-            "validation": {},
-            "test": {name: self.labels.count(name) for name in self.classes},
-        }
-        examples.DataSummary(fingerprint="f" * 32, shape=SHAPE, counts=counts).write(self.root)
+            for record in examples.serialize([examples.PIXELS, examples.ENCODED], rows):
+                writer.write(record)
+        counts = {"train": {}, "validation": {}, "test": Counter(table.labels)}
+        self._data = examples.DataSummary(fingerprint="f" * 32, shape=SHAPE, counts=counts)
+        self._data.write(self.examples)
+        table.write(self.examples)
         return self
 
-    def model(self, wrong=(), answers=None, classes=None, trained_on=(), refuses=None):
+    def model(
+        self,
+        wrong=(),
+        answers=None,
+        classes=None,
+        trained_on=(),
+        refuses=None,
+        recipe=None,
+        held_out=None,
+    ):
         """Right except on the rows `wrong`, and the {row: class} of `answers`. The label is
-        always its second choice."""
+        always its second choice. `held_out` are the rows that it would get wrong, if held out."""
         classes = classes or self.classes
         table = np.full((len(self.labels), len(classes)), 0.01 / len(classes), np.float32)
         for row, label in enumerate(self.labels):
@@ -66,27 +84,46 @@ class Bench:
             matches = tf.equal(image_bytes[:, None], tf.as_string(tf.range(len(table))))
             return {"probabilities": tf.gather(table, tf.argmax(matches, 1))}
 
-        self._models += 1
-        folder = self.root / f"model-{self._models}"
+        artifact = self.root / f"model-{next(self._numbers)}"
+        folder = saved_model_dir(artifact)
         tf.saved_model.save(tf.Module(), str(folder), look_up)
-        write_info(folder, folder.name, classes)
+        info = write_info(folder, digest(artifact.name), classes)
+        info.model_copy(update={"recipe": recipe or {}}).write(folder)
+        if held_out is not None:
+            trained_on = np.arange(len(table))
+            table[held_out] = np.roll(table[held_out], 1, axis=1)
+            HeldOut(trained_on, table).write(artifact)
         np.save(folder / TRAINED_ON_FILE, np.array(trained_on, np.int64))
-        return folder
+        return artifact
 
     def judge(self, model, **options):
-        self._scorer = Scorer(self.root, self.root / "scores")
-        evaluation, self._blessing = evaluate(
-            "test", model, self._scorer, self.serving, GateOptions(**options)
+        """As after a review that found nothing."""
+        setting = Setting(
+            "test", self.examples, self.serving, self.ledgers, self.root, GateOptions(**options)
         )
+        review = Review(
+            name="test",
+            served_version=None,
+            summary="",
+            objections=[],
+            override_code="",
+            confirmed=False,
+            classes=self.classes,
+            data=DataReport.of(self._data),
+        )
+        evaluation, self._blessing, self._answers = judge(model, review, setting)
         return evaluation
 
     def push(self, model, **options):
         evaluation = self.judge(model, **options)
         assert evaluation.blessed, evaluation.reason
+        ledger = self.root / f"ledger-{next(self._numbers)}"
+        write_ledger(ledger, self.examples, self.root, self._answers)
         with serving_lock(self.serving):
+            install_ledger(ledger, self.ledgers, self._blessing.card.model_id)
             publish(
-                model,
-                file_names(model),
+                saved_model_dir(model),
+                file_names(saved_model_dir(model)),
                 self.serving,
                 anchor=self._blessing.anchor,
                 withdrawn=withdrawn_models(self.serving),
@@ -96,6 +133,6 @@ class Bench:
 
     def report(self, model, **options):
         evaluation = self.judge(model, **options)
-        write_thumbnails(self.root, self._scorer.pixels(evaluation.rows_shown))
+        write_thumbnails(self.root, self.examples, evaluation.rows_shown)
         write_report(self.root, evaluation, thumbnails_from=self.root)
         return evaluation.report(self.root)

@@ -3,27 +3,30 @@
 import base64
 import io
 import json
-from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
+from pixelgate.components.artifacts.examples import PIXELS, read_rows
 from pixelgate.components.common.wording import count, points
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.evaluator.report.axis import Axis
+from pixelgate.components.evaluator.review.outcome import Review
 
 _THUMBNAILS_FILE = "thumbnails.json"
 _THUMBNAIL_SIDE = 128
 _HEAT_MAP_SIDE = 500
 
 
-def write_thumbnails(folder: Path, images: Iterable[tuple[int, np.ndarray]]) -> None:
+def write_thumbnails(folder: Path, examples_dir: Path, rows: set[int]) -> None:
     thumbnails = {}
-    for row, pixels in images:
+    batches = read_rows(examples_dir, [PIXELS], np.array(sorted(rows), int))
+    images = (image for batch in batches for image in batch[PIXELS])
+    for row, pixels in zip(sorted(rows), images, strict=True):
         image = Image.fromarray(pixels.squeeze())
         is_large = max(image.size) > _THUMBNAIL_SIDE
         image.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
@@ -35,19 +38,28 @@ def write_report(
     folder: Path, evaluation: Evaluation, thumbnails_from: Path, published_as: int | None = None
 ) -> None:
     """Writes the page, and the same figures as JSON."""
-    page = _template().render(
-        dict(evaluation),
-        evaluation=evaluation,
-        published_as=published_as,
-        thumbnails=json.loads((thumbnails_from / _THUMBNAILS_FILE).read_bytes()),
-        written=datetime.now().astimezone(),
-    )
     evaluation.write(folder)
+    values = {**dict(evaluation), "evaluation": evaluation, "published_as": published_as}
+    _write_page(folder, "report.html", values, thumbnails_from)
+
+
+def write_stopped_report(folder: Path, review: Review, thumbnails_from: Path) -> None:
+    """The page of a run that was stopped before training, and every disputed file as CSV."""
+    review.write(folder)
+    _write_page(folder, "stopped.html", dict(review), thumbnails_from)
+
+
+def _write_page(folder: Path, template: str, values: dict, thumbnails_from: Path) -> None:
+    thumbnails = json.loads((thumbnails_from / _THUMBNAILS_FILE).read_bytes())
+    written = datetime.now().astimezone()
+    page = (
+        _environment().get_template(template).render(values, thumbnails=thumbnails, written=written)
+    )
     Evaluation.report(folder).write_bytes(page.encode())
 
 
 @cache
-def _template() -> Template:
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -61,7 +73,7 @@ def _template() -> Template:
     environment.filters.update(
         counted=count, points=points, percent=_percent, thousands="{:,}".format
     )
-    return environment.get_template("report.html")
+    return environment
 
 
 def _percent(share: float | None, decimals: int = 1) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from pixelgate.components.common.errors import InputError
+from pixelgate.components.evaluator.review.outcome import DISPUTED_FILE
 from pixelgate.components.learning.distribute.cluster import is_chief
 from pixelgate.pipeline.cli.app import ConfigArgument, JsonOption, SetOption, VerboseOption, app
 from pixelgate.pipeline.cli.session import Session
@@ -67,7 +68,7 @@ def _summarize(terminal: Terminal, result: RunResult, config: Config, seconds: f
         "pushed": (
             "Published by override." if result.overridden else "Published.",
             "yellow" if result.overridden else "green",
-            f"{served} is served, at {result.accuracy:.2%} accuracy.",
+            f"{served} is served, at {result.accuracy or 0:.2%} accuracy.",
         ),
         "unchanged": ("Unchanged.", "cyan", f"{served} is still served."),
         "rejected": (
@@ -81,12 +82,16 @@ def _summarize(terminal: Terminal, result: RunResult, config: Config, seconds: f
 
     rows = {"Why": result.reason} if result.outcome == "rejected" or result.overridden else {}
     if result.override_code:
-        rows["Anyway"] = f"--set gate.override={result.override_code} publishes this model"
+        does = "confirms this data" if result.accuracy is None else "publishes this model"
+        rows["Anyway"] = f"--set gate.override={result.override_code} {does}"
     if result.model_dir:
         rows["Model"] = short(result.model_dir)
     rows["Report"] = short(result.report)
-    rows["Curves"] = shlex.join(["tensorboard", "--logdir", short(result.tensorboard.parent)])
-    if result.model_dir:
+    if result.disputed:
+        rows["Files"] = short(result.report.with_name(DISPUTED_FILE))
+    if result.tensorboard:
+        rows["Curves"] = shlex.join(["tensorboard", "--logdir", short(result.tensorboard.parent)])
+    if result.model_dir and result.outcome != "rejected":
         flags = [] if config.workdir == DEFAULT_WORKDIR else ["--workdir", str(config.workdir)]
         flags += [] if config.name == DEFAULT_NAME else ["--name", config.name]
         rows["Next"] = shlex.join(["pixelgate", "predict", "IMAGE", *flags])
