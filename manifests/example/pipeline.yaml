@@ -65,6 +65,20 @@ components:
       parameters:
         Output:
           parameterType: STRING
+  comp-reviewer:
+    executorLabel: exec-reviewer
+    inputDefinitions:
+      parameters:
+        data:
+          parameterType: STRING
+        run_id:
+          parameterType: STRING
+        settings:
+          parameterType: STRING
+        step:
+          parameterType: STRING
+        workdir:
+          parameterType: STRING
   comp-trainer:
     executorLabel: exec-trainer
     inputDefinitions:
@@ -225,6 +239,42 @@ deploymentSpec:
           resourceCpuRequest: '1'
           resourceMemoryLimit: 4G
           resourceMemoryRequest: 4G
+    exec-reviewer:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - plain
+        command:
+        - sh
+        - -ec
+        - |
+          program_path=$(mktemp -d)
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+        - |2+
+
+          import kfp
+          from kfp import dsl
+          from kfp.dsl import *
+          from typing import *
+
+          def plain(step: str, run_id: str, data: str, workdir: str, settings: str) -> None:
+              from pixelgate.pipeline.kubeflow.step import pod
+
+              with pod(run_id, data, workdir, settings) as run:
+                  run.launch(step)
+
+        image: registry.example/pixelgate:0.1.0
+        resources:
+          cpuRequest: 1
+          memoryLimit: 4
+          memoryRequest: 4
+          resourceCpuRequest: '1'
+          resourceMemoryLimit: 4G
+          resourceMemoryRequest: 4G
     exec-trainer:
       container:
         args:
@@ -348,6 +398,7 @@ root:
           name: comp-evaluator
         dependentTasks:
         - example-gen
+        - reviewer
         - trainer
         inputs:
           parameters:
@@ -432,6 +483,36 @@ root:
           maxRetryCount: 2
         taskInfo:
           name: Pusher
+      reviewer:
+        cachingOptions: {}
+        componentRef:
+          name: comp-reviewer
+        dependentTasks:
+        - example-gen
+        inputs:
+          parameters:
+            data:
+              componentInputParameter: data
+            run_id:
+              runtimeValue:
+                constant: '{{$.pipeline_job_uuid}}'
+            settings:
+              runtimeValue:
+                constant: '{"config": {"kubeflow": {"trainer": {"cpu": 4.0, "gpus": 1, "memory_gb": 16.0,
+                  "tolerations": [{"effect": "NoSchedule", "key": "nvidia.com/gpu", "operator": "Exists"}]}},
+                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:0.1.0"}'
+            step:
+              runtimeValue:
+                constant: Reviewer
+            workdir:
+              componentInputParameter: workdir
+        retryPolicy:
+          backoffDuration: 30s
+          backoffFactor: 1
+          backoffMaxDuration: 2592000s
+          maxRetryCount: 2
+        taskInfo:
+          name: Reviewer
       trainer:
         cachingOptions: {}
         componentRef:
@@ -469,6 +550,7 @@ root:
           name: comp-transform
         dependentTasks:
         - example-gen
+        - reviewer
         inputs:
           parameters:
             data:
@@ -551,6 +633,19 @@ platforms:
               secretKey: user
             secretName: pixelgate-mysql
         exec-pusher:
+          pvcMount:
+          - constant: pixelgate
+            mountPath: /mnt/pixelgate
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: PIXELGATE_MYSQL_PASSWORD
+              secretKey: password
+            secretName: pixelgate-mysql
+          - keyToEnv:
+            - envVar: PIXELGATE_MYSQL_USER
+              secretKey: user
+            secretName: pixelgate-mysql
+        exec-reviewer:
           pvcMount:
           - constant: pixelgate
             mountPath: /mnt/pixelgate

@@ -11,7 +11,7 @@ from pixelgate.pipeline.kubeflow.step import open_run
 from tests.support import QUICK
 
 IMAGE = "registry.example/pixelgate:0.1.0"
-STEPS = ("ExampleGen", "Transform", "Trainer", "Evaluator", "Pusher")
+STEPS = ("ExampleGen", "Reviewer", "Transform", "Trainer", "Evaluator", "Pusher")
 SMALLEST = ("model.name=mlp", "train.learning_rate=0.01")
 
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from pixelgate.components import STEPS
 from tests.support import QUICK, cli, write_folders
 
 
@@ -14,7 +15,7 @@ def test_run_keeps_stdout_for_json_and_noise_for_the_log(published, tmp_path):
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     assert result["model_dir"] == str(tmp_path / "pixelgate-work/serving/classifier/1")
-    assert list(result["seconds"]) == ["ExampleGen", "Transform", "Trainer", "Evaluator", "Pusher"]
+    assert list(result["seconds"]) == [step.name for step in STEPS]
     assert "small-cnn" in done.stderr
     assert "pixelgate predict IMAGE" in done.stderr
     assert "tensorflow/" not in done.stderr

@@ -10,7 +10,7 @@ from ml_metadata import MetadataStore
 from tfx import v1 as tfx
 
 import pixelgate
-from pixelgate.components import Evaluator, ExampleGen, Pusher, Trainer, Transform
+from pixelgate.components import STEPS, Evaluator, ExampleGen, Pusher, Trainer, Transform
 from pixelgate.components.learning.options import TrainOptions
 from pixelgate.components.registry.versions import file_digests
 from pixelgate.pipeline.runner.launch import Launcher
@@ -41,7 +41,7 @@ def test_lineage_is_recorded_with_standard_artifact_types(published):
     config = pixelgate.create_pipeline(quick_config(published.data, published.workdir))
     store = MetadataStore(config.metadata_connection_config)
     assert {artifact.type for artifact in store.get_artifacts()} == {
-        *("Examples", "TransformGraph", "Model", "ModelRun"),
+        *("Examples", "ExampleAnomalies", "TransformGraph", "Model", "ModelRun"),
         *("ModelEvaluation", "ModelBlessing", "PushedModel"),
     }
 
@@ -53,14 +53,15 @@ def test_only_what_depends_on_a_change_reruns(tmp_path, caplog):
 
     (data / "one/0060.png").touch()
     result, fresh = run_and_list_steps(config, caplog)
-    assert (result.outcome, result.version, fresh) == ("unchanged", 1, ["Evaluator", "Pusher"])
+    assert (result.outcome, result.version) == ("unchanged", 1)
+    assert fresh == ["Reviewer", "Evaluator", "Pusher"]
 
     reseeded = quick_config(data, tmp_path / "work", "train.seed=1")
-    assert run_and_list_steps(reseeded, caplog)[1] == ["Trainer", "Evaluator", "Pusher"]
+    assert run_and_list_steps(reseeded, caplog)[1] == ["Reviewer", "Trainer", "Evaluator", "Pusher"]
 
     (data / "one/0060.png").rename(data / "two/0060.png")
     result, fresh = run_and_list_steps(config, caplog)
-    assert fresh == ["ExampleGen", "Transform", "Trainer", "Evaluator", "Pusher"]
+    assert fresh == [step.name for step in STEPS]
     assert result.outcome != "unchanged"
 
 
