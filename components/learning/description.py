@@ -10,7 +10,16 @@ from pixelgate.components.learning.recipe import file_name, without_folders
 from pixelgate.components.networks.network import Network
 from pixelgate.components.networks.options import ModelOptions, Scaling
 
-_READ_BY_SOME = ("width", "activation", "weights", "tuned_stages", "dropout")
+_READ_BY_SOME = (
+    "width",
+    "activation",
+    "weights",
+    "tuned_stages",
+    "dropout",
+    "resolution",
+    "readout",
+    "ridge",
+)
 
 
 def describe(
@@ -18,12 +27,12 @@ def describe(
 ) -> dict[str, dict[str, Any]]:
     """By section. Settings that are unset, or that change nothing, are left out."""
     return {
-        "model": _without_unset(_model_settings(network, scaling, model)),
+        "model": model_settings(network, scaling, model),
         "train": _without_unset(_train_settings(train, plan)),
     }
 
 
-def _model_settings(network: Network, scaling: Scaling, model: ModelOptions) -> dict[str, Any]:
+def model_settings(network: Network, scaling: Scaling, model: ModelOptions) -> dict[str, Any]:
     settings = without_folders(model).model_dump(mode="json")
     settings |= {"name": network.name, "scaling": scaling}
     for key in _READ_BY_SOME:
@@ -32,7 +41,7 @@ def _model_settings(network: Network, scaling: Scaling, model: ModelOptions) -> 
         given = settings.pop(key)
         if given != ModelOptions.model_fields[key].default:
             log.warning("model.%s has no effect on the network %s.", key, network.name)
-    return settings
+    return _without_unset(settings)
 
 
 def _train_settings(train: TrainOptions, plan: Plan) -> dict[str, Any]:

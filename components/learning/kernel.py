@@ -13,13 +13,14 @@ import numpy as np
 from scipy import linalg
 
 RIDGE = 0.1
+MOST_DIRECTIONS = 192
 
 _KERNEL_SCALE = float(np.exp(-1))
 _ROWS_AT_ONCE = 1024
 _IMAGES_PER_DIRECTION = 4
 # With few images, the system has a row for each. With many, it has one for each pair of directions.
 _FEW_IMAGES = 7000
-_DIRECTIONS_FOR_FEW, _DIRECTIONS_FOR_MANY = 192, 96
+_DIRECTIONS_FOR_MANY = 96
 _POWER_ITERATIONS = 4
 
 
@@ -33,7 +34,7 @@ class Lift:
     """[features, directions]: the directions whose products make the quadratic term."""
 
     @classmethod
-    def of(cls, features: np.ndarray, most_directions: int = _DIRECTIONS_FOR_FEW) -> "Lift":
+    def of(cls, features: np.ndarray, most_directions: int = MOST_DIRECTIONS) -> "Lift":
         """Fewer directions are quicker on many images, and less accurate."""
         images, dimensions = features.shape
         mean = features.mean(axis=0, dtype=float)
@@ -43,7 +44,7 @@ class Lift:
         deviation = np.maximum(deviation, max(0.01 * deviation.mean(), 1e-6))
         linear = cls(mean.astype("f4"), deviation.astype("f4"), np.empty((dimensions, 0), "f4"))
 
-        affordable = _DIRECTIONS_FOR_FEW if images <= _FEW_IMAGES else _DIRECTIONS_FOR_MANY
+        affordable = MOST_DIRECTIONS if images <= _FEW_IMAGES else _DIRECTIONS_FOR_MANY
         directions = min(most_directions, affordable, dimensions, images // _IMAGES_PER_DIRECTION)
         if not directions:
             return linear
@@ -104,7 +105,7 @@ class KernelRidge:
         features: np.ndarray,
         labels: np.ndarray,
         classes: int,
-        most_directions: int = _DIRECTIONS_FOR_FEW,
+        most_directions: int = MOST_DIRECTIONS,
     ) -> None:
         self._features, self._targets = features, np.eye(classes, dtype="f4")[labels]
         self._lift = Lift.of(features, most_directions)

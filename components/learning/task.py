@@ -33,7 +33,8 @@ class Task:
         scaling = model.scaling or self.network.scaling
         self.preprocess = Preprocessing(transform_dir, scaling)
         self.classes = self.preprocess.classes
-        self.settings = describe(self.network, scaling, model, train, self.plan)
+        filled = self.network.filled(model, self.data.shape)
+        self.settings = describe(self.network, scaling, filled, train, self.plan)
 
     def build(self) -> keras.Model:
         """An untrained network."""

@@ -4,6 +4,7 @@ from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.networks import (
     activations,
     cnn,
+    dinov2,
     efficientnet,
     fast_resnet,
     lenet,
@@ -22,6 +23,7 @@ NETWORKS = {
         small_cnn.NETWORK,
         fast_resnet.SMALL,
         fast_resnet.LARGE,
+        dinov2.TUNED,
         efficientnet.NETWORK,
         resnet.RESNET_18,
         resnet.RESNET_50,
@@ -39,6 +41,8 @@ _SMALLEST_RESNET_SIDE = 16
 def choose_network(options: ModelOptions, shape: ImageShape, classes: int) -> Network:
     if options.file or options.function:
         return own_network(options, shape, classes)
+    if options.is_frozen:
+        return dinov2.FROZEN
     if options.name:
         return NETWORKS[options.name]
     if not shape.is_small:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -28,10 +29,16 @@ class Network:
     """Sets the initial weights that depend on the training images, or come from elsewhere."""
     reads: tuple[str, ...] = ("dropout",)
     """The keys under `model` that shape it, of those that only some networks have."""
+    automatic: Callable[[ImageShape], dict[str, Any]] = lambda _: {}
+    """The values of those keys, where they are unset."""
+
+    def filled(self, options: ModelOptions, shape: ImageShape) -> ModelOptions:
+        given = options.model_dump(exclude_none=True)
+        return options.model_copy(update=self.automatic(shape) | given)
 
     def create(self, shape: ImageShape, classes: int, options: ModelOptions) -> keras.Model:
         try:
-            return self.build(shape, classes, options)
+            return self.build(shape, classes, self.filled(options, shape))
         except ValueError as error:
             raise InputError(
                 f"{self.name} cannot take {shape} images; try a larger images.size. {error}"

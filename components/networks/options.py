@@ -9,6 +9,7 @@ NetworkName = Literal[
     "small-cnn",
     "fast-resnet",
     "fast-resnet-l",
+    "dinov2-small",
     "efficientnetv2-b0",
     "resnet18",
     "resnet50",
@@ -19,7 +20,9 @@ NetworkName = Literal[
     "mnasnet",
 ]
 Scaling = Literal["standard", "unit", "symmetric", "raw"]
+Readout = Literal["class-token", "last-block", "three-blocks"]
 
+DINOV2 = "dinov2-small"
 WEIGHTS_FILE = "model.safetensors"
 
 
@@ -43,9 +46,24 @@ class ModelOptions(Options):
     """Of the `activations` network. `thru` is no activation."""
     weights: str | None = None
     """For a pretrained network: a Hugging Face repository, or a folder, with timm's
-    `model.safetensors`. Automatic: ImageNet weights from the hub."""
-    tuned_stages: int = Field(2, ge=0)
-    """How many of a pretrained network's last stages are fine-tuned; 0 trains only the head."""
+    `model.safetensors`. Automatic: timm's own, from the hub."""
+    tuned_stages: int | None = Field(None, ge=0)
+    """How many of a pretrained network's last stages are fine-tuned; 0 trains only the head.
+    Automatic: 2; for `dinov2-small`, 3 of its 12 blocks where that pays, and otherwise 0."""
+    resolution: int | None = Field(None, ge=28, le=1036)
+    """The side of the square whose area `dinov2-small` resizes images to. Automatic: 168, or 112
+    for small images, or more where that pays."""
+    readout: Readout | None = None
+    """What the head of `dinov2-small` reads: `class-token`, `last-block` (also the mean of the
+    patches) or `three-blocks` (both, of blocks 6, 9 and 12). Automatic: the best."""
+    ridge: float | None = Field(None, ge=0.001)
+    """How much the head of a frozen `dinov2-small` is smoothed. Automatic: the best of 0.03,
+    0.1 and 0.3."""
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether only a head is fitted, in closed form, with no training loop."""
+        return self.name == DINOV2 and self.tuned_stages == 0
 
     @model_validator(mode="after")
     def _one_network(self) -> "ModelOptions":

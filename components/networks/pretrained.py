@@ -5,7 +5,6 @@ A backbone names each layer after its module in timm, which is how the weights f
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 import keras
 import numpy as np
@@ -13,12 +12,12 @@ import tensorflow as tf
 from keras import layers
 
 from pixelgate.components.artifacts.split_images import Images
-from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.progress import advance
 from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.networks.defaults import Defaults
 from pixelgate.components.networks.network import Network, Preprocess, dropout
-from pixelgate.components.networks.options import WEIGHTS_FILE, ModelOptions
+from pixelgate.components.networks.options import ModelOptions
+from pixelgate.components.networks.weights import Tensors, reading_weights
 
 Backbone = Callable[[keras.KerasTensor], Iterator[keras.KerasTensor]]
 """Yields the output of each stage."""
@@ -44,26 +43,24 @@ def pretrained_network(name: str, backbone: Backbone, repository: str) -> Networ
         model: keras.Model, images: Images, preprocess: Preprocess, options: ModelOptions
     ) -> None:
         load_weights(model, options.weights or repository)
-        _fit_head(model, images, preprocess)
+        fit_linear_head(model, images, preprocess)
 
     reads = "weights", "tuned_stages", "dropout"
-    return Network(name, partial(_build, backbone), "unit", _DEFAULTS, prepare, reads)
+    build = partial(_build, backbone)
+    return Network(name, build, "unit", _DEFAULTS, prepare, reads, lambda _: {"tuned_stages": 2})
 
 
 def _build(
     backbone: Backbone, shape: ImageShape, classes: int, options: ModelOptions
 ) -> keras.Model:
-    x = inputs = keras.Input(shape)
-    if shape.channels == 1:
-        x = layers.Concatenate()([x, x, x])
-    scale, offset = 1 / _IMAGENET_DEVIATION, -_IMAGENET_MEAN / _IMAGENET_DEVIATION
-    stages = list(backbone(layers.Rescaling(scale.tolist(), offset.tolist())(x)))
+    inputs = keras.Input(shape)
+    stages = list(backbone(as_in_imagenet(inputs)))
     features = layers.GlobalAveragePooling2D(name="features")(stages[-1])
     model = keras.Model(inputs, layers.Dense(classes, name="head")(dropout(0.2, options)(features)))
 
-    if options.tuned_stages < len(stages):
-        last_frozen_stage = stages[-1 - options.tuned_stages]
-        keras.Model(inputs, last_frozen_stage).trainable = False
+    frozen_stages = len(stages) - (options.tuned_stages or 0)
+    if frozen_stages > 0:
+        keras.Model(inputs, stages[frozen_stages - 1]).trainable = False
     for layer in model.layers:
         # Small batches of a few images would wreck ImageNet's statistics.
         if isinstance(layer, layers.BatchNormalization):
@@ -71,21 +68,22 @@ def _build(
     return model
 
 
-def load_weights(model: keras.Model, source: str) -> None:
-    from safetensors import SafetensorError
-    from safetensors.numpy import load_file
+def as_in_imagenet(x: keras.KerasTensor) -> keras.KerasTensor:
+    """From pixels between 0 and 1, grey or in colour, to what timm's networks take."""
+    if x.shape[-1] == 1:
+        x = layers.Concatenate()([x, x, x])
+    scale, offset = 1 / _IMAGENET_DEVIATION, -_IMAGENET_MEAN / _IMAGENET_DEVIATION
+    return layers.Rescaling(scale.tolist(), offset.tolist())(x)
 
-    path = _weights_file(source)
-    try:
-        tensors = load_file(path)
+
+def load_weights(model: keras.Model, source: str) -> None:
+    with reading_weights(source) as tensors:
         for layer in model.layers:
             if layer.weights and layer.name != "head":
                 layer.set_weights(_converted(layer, tensors))
-    except (SafetensorError, KeyError, ValueError) as error:
-        raise InputError(f"model.weights: {path} does not fit this network: {error}") from None
 
 
-def _converted(layer: keras.Layer, tensors: dict[str, np.ndarray]) -> list[np.ndarray]:
+def _converted(layer: keras.Layer, tensors: Tensors) -> list[np.ndarray]:
     if isinstance(layer, layers.BatchNormalization):
         parts = "weight", "bias", "running_mean", "running_var"
         return [tensors[f"{layer.name}.{part}"] for part in parts]
@@ -94,22 +92,7 @@ def _converted(layer: keras.Layer, tensors: dict[str, np.ndarray]) -> list[np.nd
     return [kernel, tensors[f"{layer.name}.bias"]] if layer.use_bias else [kernel]
 
 
-def _weights_file(source: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if Path(source).is_dir():
-        return Path(source, WEIGHTS_FILE)
-    try:
-        cached = try_to_load_from_cache(source, WEIGHTS_FILE)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(source, WEIGHTS_FILE))
-    except Exception as error:  # The hub's client raises its own, its transport's and OSError.
-        raise PixelgateError(
-            f"Cannot get {WEIGHTS_FILE} of {source} from the Hugging Face hub "
-            f"({type(error).__name__}). Connect once, or set model.weights to a folder with it."
-        ) from error
-
-
-def _fit_head(model: keras.Model, images: Images, preprocess: Preprocess) -> None:
+def fit_linear_head(model: keras.Model, images: Images, preprocess: Preprocess) -> None:
     """A random head's gradients would undo the backbone's features before it learnt anything."""
     from sklearn.linear_model import LogisticRegression
 

@@ -1,0 +1,147 @@
+"""The layers of a vision transformer, in ops that Serving, ONNX and LiteRT all have."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers
+from PIL import Image
+
+from pixelgate.components.networks.weights import Tensors
+
+NORM_EPSILON = 1e-6
+
+_HEAD_WIDTH = 64
+_REGISTERS = 4
+
+
+def resampling(before: int, after: int) -> np.ndarray:
+    """The [before, after] matrix that resizes a row of values: bicubic, with antialiasing."""
+    identity = Image.fromarray(np.eye(before, dtype="f4"))
+    return np.array(identity.resize((after, before), Image.Resampling.BICUBIC))
+
+
+@keras.saving.register_keras_serializable("pixelgate")
+class Resample(keras.Layer):
+    """Resizes images by two matrix products. TensorFlow's own antialiased op does not convert."""
+
+    def __init__(self, height: int, width: int, **kwargs: object) -> None:
+        super().__init__(**kwargs)
+        self.height, self.width = height, width
+
+    def get_config(self) -> dict[str, object]:
+        return super().get_config() | {"height": self.height, "width": self.width}
+
+    def call(self, images: tf.Tensor) -> tf.Tensor:
+        _, height, width, channels = images.shape
+        down = tf.constant(resampling(height, self.height), images.dtype)
+        across = tf.constant(resampling(width, self.width), images.dtype)
+        rows = tf.reshape(tf.transpose(images, [0, 3, 1, 2]), [-1, width]) @ across
+        rows = tf.reshape(rows, [-1, height, self.width])
+        columns = tf.reshape(tf.transpose(rows, [0, 2, 1]), [-1, height]) @ down
+        columns = tf.reshape(columns, [-1, channels, self.width, self.height])
+        return tf.transpose(columns, [0, 3, 2, 1])
+
+
+@keras.saving.register_keras_serializable("pixelgate")
+class Tokens(keras.Layer):
+    """From a grid of patches to a row: the class token, the registers, then the patches."""
+
+    FIRST_PATCH = 1 + _REGISTERS
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        self.positions = self.add_weight(shape[1:], "zeros", name="positions")
+        self.prefix = self.add_weight((1, self.FIRST_PATCH, shape[-1]), "zeros", name="prefix")
+
+    def call(self, patches: tf.Tensor) -> tf.Tensor:
+        _, rows, columns, width = patches.shape
+        placed = tf.reshape(patches + self.positions, [-1, rows * columns, width])
+        prefix = tf.zeros_like(placed[:, :1]) + self.prefix
+        return tf.concat([prefix, placed], axis=1)
+
+    def load(self, tensors: Tensors) -> None:
+        rows, columns, width = self.positions.shape
+        side = round(tensors["pos_embed"].shape[1] ** 0.5)
+        grid = tensors["pos_embed"].reshape(side, side, width)
+        down, across = resampling(side, rows), resampling(side, columns)
+        positions = np.einsum("yxw,yr,xc->rcw", grid, down, across, optimize=True)
+        prefix = np.concatenate([tensors["cls_token"], tensors["reg_token"]], axis=1)
+        self.set_weights([positions, prefix])
+
+
+@keras.saving.register_keras_serializable("pixelgate")
+class Block(keras.Layer):
+    """Attention, then a perceptron, each added to the tokens. It is named as in timm."""
+
+    def build(self, shape: tuple[int, ...]) -> None:
+        width = shape[-1]
+        self.norm1, self.norm2 = self._norm(width), self._norm(width)
+        self.qkv, self.proj = self._dense(width, 3 * width), self._dense(width, width)
+        self.fc1, self.fc2 = self._dense(width, 4 * width), self._dense(4 * width, width)
+        self.attention_scale = self.add_weight((width,), "ones", name="attention_scale")
+        self.perceptron_scale = self.add_weight((width,), "ones", name="perceptron_scale")
+
+    def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        return shape
+
+    def call(self, tokens: tf.Tensor) -> tf.Tensor:
+        _, length, width = tokens.shape
+        # As one matrix, TensorFlow fuses each product with its bias and activation.
+        x = tf.reshape(tokens, [-1, width])
+        x += self.proj(_attend(self.qkv(self.norm1(x)), length)) * self.attention_scale
+        x += self.fc2(_gelu(self.fc1(self.norm2(x)))) * self.perceptron_scale
+        return tf.reshape(x, [-1, length, width])
+
+    def load(self, tensors: Tensors) -> None:
+        parts = {
+            "norm1": self.norm1,
+            "attn.qkv": self.qkv,
+            "attn.proj": self.proj,
+            "norm2": self.norm2,
+            "mlp.fc1": self.fc1,
+            "mlp.fc2": self.fc2,
+        }
+        for part, layer in parts.items():
+            name = f"{self.name}.{part}"
+            layer.set_weights([tensors[f"{name}.weight"].T, tensors[f"{name}.bias"]])
+        self.attention_scale.assign(tensors[f"{self.name}.ls1.gamma"])
+        self.perceptron_scale.assign(tensors[f"{self.name}.ls2.gamma"])
+
+    def _dense(self, inputs: int, outputs: int) -> layers.Dense:
+        layer = layers.Dense(outputs, kernel_initializer="zeros", dtype=self.dtype_policy)
+        layer.build((None, inputs))
+        return layer
+
+    def _norm(self, width: int) -> layers.LayerNormalization:
+        layer = layers.LayerNormalization(epsilon=NORM_EPSILON, dtype=self.dtype_policy)
+        layer.build((None, width))
+        return layer
+
+
+@keras.saving.register_keras_serializable("pixelgate")
+class Summary(keras.Layer):
+    """The class token, and then the mean of the patches unless `class_token_only`."""
+
+    def __init__(self, class_token_only: bool, **kwargs: object) -> None:
+        super().__init__(**kwargs)
+        self.class_token_only = class_token_only
+
+    def get_config(self) -> dict[str, object]:
+        return super().get_config() | {"class_token_only": self.class_token_only}
+
+    def call(self, tokens: tf.Tensor) -> tf.Tensor:
+        if self.class_token_only:
+            return tokens[:, 0]
+        return tf.concat([tokens[:, 0], tf.reduce_mean(tokens[:, Tokens.FIRST_PATCH :], 1)], 1)
+
+
+def _attend(qkv: tf.Tensor, length: int) -> tf.Tensor:
+    width = qkv.shape[-1] // 3
+    by_head = tf.reshape(qkv, [-1, length, 3 * width // _HEAD_WIDTH, _HEAD_WIDTH])
+    queries, keys, values = tf.split(tf.transpose(by_head, [0, 2, 1, 3]), 3, axis=1)
+    attention = tf.nn.softmax(tf.matmul(queries, keys, transpose_b=True) * _HEAD_WIDTH**-0.5)
+    return tf.reshape(tf.transpose(attention @ values, [0, 2, 1, 3]), [-1, width])
+
+
+def _gelu(x: tf.Tensor) -> tf.Tensor:
+    # Newer TensorFlows write theirs with Erfc, which ONNX lacks.
+    return 0.5 * x * (1 + tf.math.erf(x * 0.5**0.5))
