@@ -4,7 +4,6 @@ An entry goes by content, so it cannot be stale, and no upgrade needs to drop it
 packs, each written whole or not at all; a pack that is damaged later is only so many misses.
 """
 
-import hashlib
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,10 +20,6 @@ PACK_SIZE = 256
 _MOST_SMALL_PACKS = 32
 
 
-def content_key(content: bytes | memoryview) -> int:
-    return int.from_bytes(hashlib.sha256(content).digest()[:8], "little")
-
-
 class ResultStore:
     """The results of one `kind`, which must name all but the image that they depend on."""
 
@@ -37,10 +32,11 @@ class ResultStore:
     def add(self, entries: Entries) -> None:
         _write_packs(self._folder, entries)
 
-    def keep_only(self, keys: set[int]) -> None:
-        """Drops the results of other images, of every kind, once they take up much room."""
-        for folder in self._folder.parent.glob("*"):
-            _repack(folder, keys)
+
+def keep_only(root: Path, keys: set[int]) -> None:
+    """Drops the results of other images, of every kind, once they take up much room."""
+    for folder in root.glob("*"):
+        _repack(folder, keys)
 
 
 def _repack(folder: Path, wanted: set[int]) -> None:
@@ -76,4 +72,4 @@ def _write_packs(folder: Path, entries: Entries) -> None:
     for start in range(0, len(keys), PACK_SIZE):
         part = keys[start : start + PACK_SIZE]
         with replacing(folder / f"{uuid.uuid4().hex}.npz") as file:
-            np.savez(file, keys=np.array(part, np.uint64), values=[entries[key] for key in part])
+            np.savez(file, keys=np.array(part, np.int64), values=[entries[key] for key in part])

@@ -1,15 +1,12 @@
 """Features of images that owe nothing to their labels, and so can bear witness to them."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.images.descriptors import describe
-from pixelgate.components.images.shape import ImageShape
-from pixelgate.components.learning.embeddings import Embedder, pixels_of_rows
+from pixelgate.components.learning.embeddings import Embedder, Pixels
 from pixelgate.components.networks import dinov2
 
 
@@ -21,20 +18,14 @@ class Features(NamedTuple):
 
 def fixed_features(examples_dir: Path, store_dir: Path, rows: np.ndarray) -> Features:
     """Of these rows of the ImageTable, which are ascending."""
-    shape = DataSummary.read(examples_dir).shape
-    return features_of(pixels_of_rows(examples_dir, rows), len(rows), shape, store_dir)
+    return features_of(Pixels.of_rows(examples_dir, rows), store_dir)
 
 
-def features_of(
-    batches: Iterable[np.ndarray], images: int, shape: ImageShape, store_dir: Path
-) -> Features:
-    if are_embedded(shape):
-        embedder = Embedder(shape, store_dir)
-        return Features(embedder.kind, embedder.embed(batches, images).astype(np.float32))
-    values = np.concatenate([describe(pixels) for pixels in batches])
-    return Features(f"edges and colours of {tuple(shape)}", values)
-
-
-def are_embedded(shape: ImageShape) -> bool:
-    """Whether the features of such images come from DINOv2, or else from no network."""
-    return not shape.is_small and dinov2.has_weights()
+def features_of(pixels: Pixels, store_dir: Path) -> Features:
+    """DINOv2's for photos, if its weights can be had. Otherwise they come from no network."""
+    if not pixels.shape.is_small and dinov2.has_weights():
+        embedder = Embedder(pixels.shape, store_dir)
+        return Features(embedder.kind, embedder.embed(pixels).astype(np.float32))
+    batches = pixels.read(np.arange(len(pixels.hashes)))
+    values = np.concatenate([describe(batch) for batch in batches])
+    return Features(f"edges and colours of {tuple(pixels.shape)}", values)

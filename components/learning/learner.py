@@ -13,10 +13,9 @@ from pixelgate.components.learning.distribute.devices import Devices
 from pixelgate.components.learning.optimizer import LossScale, Optimizer, assign_locally
 from pixelgate.components.learning.options import Precision
 from pixelgate.components.learning.plan import Plan
+from pixelgate.components.networks.precision import computing_in
 
 Tensors = list[tf.Tensor]
-
-_POLICIES = {"float32": "float32", "float16": "mixed_float16", "bfloat16": "mixed_bfloat16"}
 
 
 class Learner:
@@ -33,18 +32,13 @@ class Learner:
         self.preprocess, self._plan, self._devices = preprocess, plan, devices
         self._scales_loss = precision == "float16"
         keras.utils.set_random_seed(plan.seed)
-        policy = keras.config.dtype_policy()
-        keras.config.set_dtype_policy(_POLICIES[precision])
-        try:
-            with devices.strategy.scope():
-                self.network = build()
-                self._weights = [variable.value for variable in self.network.trainable_variables]
-                self._state = [variable.value for variable in self.network.non_trainable_variables]
-                self._optimizer = Optimizer(self._weights, plan)
-                self._loss_scale = LossScale()
-                self.flips = tf.Variable(float(plan.flip is True), trainable=False)
-        finally:
-            keras.config.set_dtype_policy(policy)
+        with computing_in(precision), devices.strategy.scope():
+            self.network = build()
+            self._weights = [variable.value for variable in self.network.trainable_variables]
+            self._state = [variable.value for variable in self.network.non_trainable_variables]
+            self._optimizer = Optimizer(self._weights, plan)
+            self._loss_scale = LossScale()
+            self.flips = tf.Variable(float(plan.flip is True), trainable=False)
 
         self.parameters = sum(weight.shape.num_elements() for weight in self._weights)
         self.training_state = [

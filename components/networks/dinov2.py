@@ -13,6 +13,7 @@ from pixelgate.components.networks.defaults import Defaults
 from pixelgate.components.networks.kernel_head import kernel_head
 from pixelgate.components.networks.network import Network, Preprocess, dropout
 from pixelgate.components.networks.options import DINOV2, ModelOptions, Readout
+from pixelgate.components.networks.precision import computing_in
 from pixelgate.components.networks.pretrained import as_in_imagenet, fit_linear_head
 from pixelgate.components.networks.transformer import NORM_EPSILON, Block, Resample, Summary, Tokens
 from pixelgate.components.networks.weights import NoWeightsError, reading_weights, weights_file
@@ -37,6 +38,7 @@ _TUNING = Defaults(
     learning_rate=1e-4,
     label_smoothing=0.1,
     shift=0.0625,
+    suits_bfloat16=True,
 )
 
 
@@ -45,21 +47,23 @@ def usual_resolution(shape: ImageShape) -> int:
 
 
 def embedding(inputs: KerasTensor, resolution: int, readout: Readout) -> KerasTensor:
-    """`inputs` are pixels between 0 and 1."""
+    """`inputs` are pixels between 0 and 1. Mixed precision applies only inside the blocks."""
     _, height, width, _ = inputs.shape
     patches_per_pixel = resolution / (height * width) ** 0.5 / PATCH
     rows, columns = (max(1, round(side * patches_per_pixel)) for side in (height, width))
-    x = as_in_imagenet(Resample(rows * PATCH, columns * PATCH)(inputs))
-    x = Tokens(name="tokens")(layers.Conv2D(WIDTH, PATCH, PATCH, name="patches")(x))
-    after_block = {}
-    for index in range(BLOCKS):
-        x = after_block[index + 1] = Block(name=f"blocks.{index}")(x)
+    arithmetic = keras.config.dtype_policy().compute_dtype
+    with computing_in("float32"):
+        x = as_in_imagenet(Resample(rows * PATCH, columns * PATCH)(inputs))
+        x = Tokens(name="tokens")(layers.Conv2D(WIDTH, PATCH, PATCH, name="patches")(x))
+        after_block = {}
+        for index in range(BLOCKS):
+            x = after_block[index + 1] = Block(arithmetic, name=f"blocks.{index}")(x)
 
-    norm = layers.LayerNormalization(epsilon=NORM_EPSILON, name="norm")
-    if readout != "three-blocks":
-        return Summary(class_token_only=readout == "class-token")(norm(x))
-    summary = Summary(class_token_only=False)
-    return layers.Concatenate()([summary(norm(after_block[block])) for block in (12, 9, 6)])
+        norm = layers.LayerNormalization(epsilon=NORM_EPSILON, name="norm")
+        if readout != "three-blocks":
+            return Summary(class_token_only=readout == "class-token")(norm(x))
+        summary = Summary(class_token_only=False)
+        return layers.Concatenate()([summary(norm(after_block[block])) for block in (12, 9, 6)])
 
 
 def load_backbone(model: keras.Model, weights: str | None) -> None:

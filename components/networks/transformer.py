@@ -3,7 +3,6 @@
 import keras
 import numpy as np
 import tensorflow as tf
-from keras import layers
 from PIL import Image
 
 from pixelgate.components.networks.weights import Tensors
@@ -70,51 +69,61 @@ class Tokens(keras.Layer):
 
 @keras.saving.register_keras_serializable("pixelgate")
 class Block(keras.Layer):
-    """Attention, then a perceptron, each added to the tokens. It is named as in timm."""
+    """Attention, then a perceptron, each added to the tokens. It is named as in timm.
+
+    Only the two branches use `arithmetic`. Tokens in bfloat16 would lose a third of what tells
+    one image from another. It has no layers inside, which take long to build, trace and save.
+    """
+
+    def __init__(self, arithmetic: str = "float32", **kwargs: object) -> None:
+        super().__init__(**kwargs)
+        self.arithmetic = arithmetic
+
+    def get_config(self) -> dict[str, object]:
+        return super().get_config() | {"arithmetic": self.arithmetic}
 
     def build(self, shape: tuple[int, ...]) -> None:
         width = shape[-1]
-        self.norm1, self.norm2 = self._norm(width), self._norm(width)
-        self.qkv, self.proj = self._dense(width, 3 * width), self._dense(width, width)
-        self.fc1, self.fc2 = self._dense(width, 4 * width), self._dense(4 * width, width)
-        self.attention_scale = self.add_weight((width,), "ones", name="attention_scale")
-        self.perceptron_scale = self.add_weight((width,), "ones", name="perceptron_scale")
+        shapes = {"ls1.gamma": (width,), "ls2.gamma": (width,)}
+        for part, weight_shape in {
+            "norm1": (width,),
+            "attn.qkv": (width, 3 * width),
+            "attn.proj": (width, width),
+            "norm2": (width,),
+            "mlp.fc1": (width, 4 * width),
+            "mlp.fc2": (4 * width, width),
+        }.items():
+            shapes |= {f"{part}.weight": weight_shape, f"{part}.bias": weight_shape[-1:]}
+        for name, weight_shape in shapes.items():
+            self.add_weight(weight_shape, "zeros", name=name)
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape
 
     def call(self, tokens: tf.Tensor) -> tf.Tensor:
+        weights = {weight.name: tf.convert_to_tensor(weight.value) for weight in self.weights}
+
+        def norm(x: tf.Tensor, part: str) -> tf.Tensor:
+            mean, variance = tf.nn.moments(x, [1], keepdims=True)
+            scale, offset = weights[f"{part}.weight"], weights[f"{part}.bias"]
+            normal = tf.nn.batch_normalization(x, mean, variance, offset, scale, NORM_EPSILON)
+            return tf.cast(normal, self.arithmetic)
+
+        def dense(x: tf.Tensor, part: str) -> tf.Tensor:
+            product = tf.matmul(x, tf.cast(weights[f"{part}.weight"], x.dtype))
+            return tf.nn.bias_add(product, tf.cast(weights[f"{part}.bias"], x.dtype))
+
         _, length, width = tokens.shape
         # As one matrix, TensorFlow fuses each product with its bias and activation.
         x = tf.reshape(tokens, [-1, width])
-        x += self.proj(_attend(self.qkv(self.norm1(x)), length)) * self.attention_scale
-        x += self.fc2(_gelu(self.fc1(self.norm2(x)))) * self.perceptron_scale
+        attended = dense(_attend(dense(norm(x, "norm1"), "attn.qkv"), length), "attn.proj")
+        x += tf.cast(attended, x.dtype) * weights["ls1.gamma"]
+        perceived = dense(_gelu(dense(norm(x, "norm2"), "mlp.fc1")), "mlp.fc2")
+        x += tf.cast(perceived, x.dtype) * weights["ls2.gamma"]
         return tf.reshape(x, [-1, length, width])
 
     def load(self, tensors: Tensors) -> None:
-        parts = {
-            "norm1": self.norm1,
-            "attn.qkv": self.qkv,
-            "attn.proj": self.proj,
-            "norm2": self.norm2,
-            "mlp.fc1": self.fc1,
-            "mlp.fc2": self.fc2,
-        }
-        for part, layer in parts.items():
-            name = f"{self.name}.{part}"
-            layer.set_weights([tensors[f"{name}.weight"].T, tensors[f"{name}.bias"]])
-        self.attention_scale.assign(tensors[f"{self.name}.ls1.gamma"])
-        self.perceptron_scale.assign(tensors[f"{self.name}.ls2.gamma"])
-
-    def _dense(self, inputs: int, outputs: int) -> layers.Dense:
-        layer = layers.Dense(outputs, kernel_initializer="zeros", dtype=self.dtype_policy)
-        layer.build((None, inputs))
-        return layer
-
-    def _norm(self, width: int) -> layers.LayerNormalization:
-        layer = layers.LayerNormalization(epsilon=NORM_EPSILON, dtype=self.dtype_policy)
-        layer.build((None, width))
-        return layer
+        self.set_weights([tensors[f"{self.name}.{weight.name}"].T for weight in self.weights])
 
 
 @keras.saving.register_keras_serializable("pixelgate")

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 from pixelgate import InputError
+from pixelgate.components.artifacts.looks import Looks
 from pixelgate.components.images.shape import ImageShape
-from pixelgate.components.learning.embeddings import Embedder
+from pixelgate.components.learning.embeddings import Embedder, Pixels
 from pixelgate.components.networks import dinov2
 
 # Every 192nd value of what timm 1.1.0 gives for the pattern below: the class token and the mean
@@ -14,6 +15,11 @@ TIMM = [
     [-3.5857, -0.5733, -0.7768, 0.1387],
     [-1.4502, -0.0794, -2.2285, 0.1882],
 ]
+SHAPE = ImageShape(20, 30, 1)
+
+
+def pixels(images):
+    return Pixels(SHAPE, Looks.of(images).pixel_hashes, lambda positions: [images[positions]])
 
 
 @pytest.mark.slow
@@ -29,20 +35,19 @@ def test_the_network_gives_what_timm_gives():
 @pytest.mark.slow
 def test_an_image_is_embedded_once(tmp_path, caplog):
     caplog.set_level("INFO", "pixelgate")
-    shape = ImageShape(20, 30, 1)
-    images = np.random.default_rng(0).integers(256, size=(11, *shape), dtype=np.uint8)
-    first = Embedder(shape, tmp_path, resolution=28).embed([images[:4], images[4:], images], 22)
-    assert "Embedding" in caplog.text
+    images = np.random.default_rng(0).integers(256, size=(11, *SHAPE), dtype=np.uint8)
+    first = Embedder(SHAPE, tmp_path, resolution=28).embed(pixels(np.vstack([images, images])))
+    assert "Embedding 11/11" in caplog.text
     assert len(np.unique(first, axis=0)) == 11
 
     caplog.clear()
-    again = Embedder(shape, tmp_path, resolution=28).embed([images[::-1]], 11)
+    again = Embedder(SHAPE, tmp_path, resolution=28).embed(pixels(images[::-1]))
     assert "Embedding" not in caplog.text
     np.testing.assert_array_equal(again[::-1], first[:11])
 
 
 def test_weights_of_another_network_are_refused(tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"not weights")
-    embedder = Embedder(ImageShape(8, 8, 1), tmp_path, resolution=28, weights=str(tmp_path))
+    embedder = Embedder(SHAPE, tmp_path, resolution=28, weights=str(tmp_path))
     with pytest.raises(InputError, match=r"model\.weights: .* does not fit"):
-        embedder.embed([np.zeros((1, 8, 8, 1), np.uint8)], 1)
+        embedder.embed(pixels(np.zeros((1, *SHAPE), np.uint8)))

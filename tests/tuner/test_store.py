@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pixelgate.components.artifacts.store import ResultStore
+from pixelgate.components.artifacts.store import ResultStore, keep_only
 
 
 def entries(keys):
@@ -13,8 +13,8 @@ def entries(keys):
 
 
 def test_kinds_are_kept_apart(tmp_path):
-    ResultStore(tmp_path, "one").add(entries([2**64 - 1]))
-    assert list(ResultStore(tmp_path, "one").read()) == [2**64 - 1]
+    ResultStore(tmp_path, "one").add(entries([-(2**63)]))
+    assert list(ResultStore(tmp_path, "one").read()) == [-(2**63)]
     assert ResultStore(tmp_path, "other").read() == {}
 
 
@@ -38,7 +38,7 @@ def test_a_moving_window_of_images_takes_bounded_room(tmp_path):
     for night in range(100):
         store.add(entries(range(10 * night, 10 * night + 10)))
         window = set(range(max(0, 10 * night - 390), 10 * night + 10))
-        store.keep_only(window)
+        keep_only(tmp_path, window)
     assert window <= store.read().keys()
     assert len(store.read()) <= 2 * len(window)
     assert len(list(tmp_path.glob("*/*"))) < 40

@@ -62,7 +62,7 @@ class Devices:
     def fastest_precision(self, suits_bfloat16: bool) -> Precision:
         if self._gpus:
             return "float16" if all(map(_has_tensor_cores, self._gpus)) else "float32"
-        return "bfloat16" if suits_bfloat16 and _cpu_has_bfloat16() else "float32"
+        return "bfloat16" if suits_bfloat16 and cpu_has_bfloat16() else "float32"
 
     def __str__(self) -> str:
         text = "the CPU" if self._kind == "CPU" else "a GPU"
@@ -111,7 +111,7 @@ def _strategy(kind: str) -> tf.distribute.Strategy:
     return tf.distribute.OneDeviceStrategy(names[0])
 
 
-def _cpu_has_bfloat16() -> bool:
+def cpu_has_bfloat16() -> bool:
     # Without both oneDNN and the instructions, bfloat16 is emulated, and far slower.
     uses_onednn = os.environ.get("TF_ENABLE_ONEDNN_OPTS", "1").lower() not in ("0", "false")
     return uses_onednn and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
