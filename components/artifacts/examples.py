@@ -20,7 +20,7 @@ LABEL = "image/label"
 PIXELS = "image/pixels"  # raw uint8, at the model's size
 ENCODED = "image/encoded"  # the file at its original size; in the test split only
 
-_SUMMARY_FILE = "summary.json"
+SUMMARY_FILE = "summary.json"
 _BATCH_BYTES = 4 << 20
 
 
@@ -51,11 +51,11 @@ class DataSummary(BaseModel):
         return sum(self.counts[split].values())
 
     def write(self, examples_dir: str | Path) -> None:
-        Path(examples_dir, _SUMMARY_FILE).write_bytes(self.model_dump_json(indent=1).encode())
+        Path(examples_dir, SUMMARY_FILE).write_bytes(self.model_dump_json(indent=1).encode())
 
     @classmethod
     def read(cls, examples_dir: str | Path) -> "DataSummary":
-        return cls.model_validate_json(Path(examples_dir, _SUMMARY_FILE).read_bytes())
+        return cls.model_validate_json(Path(examples_dir, SUMMARY_FILE).read_bytes())
 
 
 def split_dir(examples_dir: str | Path, split: str) -> Path:

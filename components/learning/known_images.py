@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from pixelgate.components.artifacts.split_images import Images
 from pixelgate.components.common.progress import advance
-from pixelgate.components.images.looks import measure_looks
+from pixelgate.components.images.appearance import measure_appearance
 from pixelgate.components.model.baseline import (
     CONFIDENCE,
     DISTANCE,
@@ -24,6 +24,7 @@ _MOST_EMBEDDINGS = 4000
 _MOST_PHOTOS = 1000
 _IMAGES_FOR_A_CLASS = 10
 _FEWEST_HELD_OUT = 10
+_ENOUGH_HELD_OUT = 500
 _BATCH = 32
 
 
@@ -56,13 +57,15 @@ def study_trained(
 
     labels = training.labels[rows]
     familiarity = Familiarity.fit(features, labels)
-    threshold = _threshold(held_out_distances(features, labels, training.ids[rows]))
-    measures = _looks(training)
+    measures, threshold = _appearance(training), 0.0
     if len(unseen) >= _FEWEST_HELD_OUT:
         distances = familiarity.distance(unseen_features).numpy()
-        threshold = max(threshold, _threshold(distances))
+        threshold = _threshold(distances)
         measures[DISTANCE] = Spread.of(distances)
         measures[CONFIDENCE] = Spread.of(probabilities[len(rows) :].max(1))
+    if len(unseen) < _ENOUGH_HELD_OUT:  # Their farthest may be near by luck.
+        of_training = held_out_distances(features, labels, training.ids[rows])
+        threshold = max(threshold, _threshold(of_training))
     baseline = Baseline(threshold=threshold, answers=_answers(probabilities), measures=measures)
     return KnownImages(familiarity, baseline)
 
@@ -76,12 +79,12 @@ def study_frozen(
 ) -> KnownImages:
     """For features that never saw a label, of which every image shows what is usual.
 
-    `features` are those of the network's layer of that name. `training` gives only the looks.
+    `features` are those of the network's layer of that name. `training` gives only the appearance.
     """
     rows = _sample(labels, _MOST_EMBEDDINGS)
     features, labels = features[rows].astype(np.float32), labels[rows]
     distances = held_out_distances(features, labels, groups[rows])
-    measures = _looks(training)
+    measures = _appearance(training)
     measures[DISTANCE] = Spread.of(distances)
     measures[CONFIDENCE] = Spread.of(held_out_probabilities.max(1))
     baseline = Baseline(
@@ -106,8 +109,8 @@ def _answers(probabilities: np.ndarray) -> list[int]:
     return np.bincount(probabilities.argmax(1), minlength=probabilities.shape[1]).tolist()
 
 
-def _looks(images: Images) -> dict[str, Spread]:
+def _appearance(images: Images) -> dict[str, Spread]:
     # They are in the order of their hashes, so the first ones are a fair sample.
     batches = images.batches(np.arange(len(images))[:_MOST_PHOTOS], _BATCH)
-    parts = [measure_looks(pixels) for pixels in batches]
+    parts = [measure_appearance(pixels) for pixels in batches]
     return {name: Spread.of(np.concatenate([part[name] for part in parts])) for name in parts[0]}

@@ -30,7 +30,7 @@ class Baseline(BaseModel):
     answers: list[int]
     """How often each class was the answer."""
     measures: dict[str, Spread]
-    """The looks of the images; and the confidence and distance of any that were held out."""
+    """The appearance of the images; and the confidence and distance of any that were held out."""
 
     def write(self, model_dir: Path) -> None:
         (model_dir / _FILE).write_bytes(self.model_dump_json().encode())

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-_MOST_AXES = 128
+_MOST_AXES = 384
 _IMAGES_FOR_AN_AXIS = 4
 _FEWEST_IMAGES_IN_A_CENTRE = 5
 _SHRINKAGE = 0.1

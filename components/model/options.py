@@ -1,7 +1,19 @@
+from typing import Literal
+
 from pydantic import Field
 
 from pixelgate.components.common.options import Options
 from pixelgate.components.images.formats import GRAPH_MEGAPIXELS
+
+Format = Literal["onnx", "onnx-int8", "litert", "litert-int8", "keras"]
+
+FILE_NAMES: dict[Format, str] = {
+    "onnx": "model.onnx",
+    "onnx-int8": "model-int8.onnx",
+    "litert": "model.tflite",
+    "litert-int8": "model-int8.tflite",
+    "keras": "model.keras",
+}
 
 
 class ExportOptions(Options):

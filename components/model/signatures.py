@@ -13,6 +13,7 @@ from pixelgate.components.images.graph_limits import in_slices
 from pixelgate.components.model.classifier import Classifier, KnownImages, make_classifier
 from pixelgate.components.model.info import EXTRA_ASSETS, TRAINED_ON_FILE, ModelInfo
 from pixelgate.components.model.options import ExportOptions
+from pixelgate.components.model.own_network import is_own_network, save_own_network
 
 Outputs = dict[str, tf.Tensor]
 
@@ -41,6 +42,8 @@ def export_model(
     (model_dir / EXTRA_ASSETS).mkdir()
     info.write(model_dir)
     known.baseline.write(model_dir)
+    if is_own_network(info):
+        save_own_network(network, model_dir)
     np.save(model_dir / TRAINED_ON_FILE, trained_on)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 _LEAST_CONTRAST = 1.0
 
 
-def measure_looks(images: np.ndarray) -> dict[str, np.ndarray]:
+def measure_appearance(images: np.ndarray) -> dict[str, np.ndarray]:
     """Of uint8 images, [N, H, W, C]: a value for each image, by the measure's name."""
     planes = np.moveaxis(images, -1, 0).astype(np.float32, order="C")
     grey = planes.mean(0)

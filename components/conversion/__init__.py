@@ -1,0 +1,1 @@
+"""A published model in other formats: ONNX, LiteRT and Keras."""

@@ -1,0 +1,32 @@
+"""Writes and runs LiteRT files, which were called TensorFlow Lite."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+
+from pixelgate.components.conversion.class_names import add_class_names
+from pixelgate.components.conversion.source import Source
+
+
+def write(source: Source, path: Path, int8: bool) -> None:
+    frozen = source.frozen
+
+    @tf.function(input_signature=[source.pixels_spec], autograph=False)
+    def classify(pixels: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {"probabilities": frozen(pixels)[0]}
+
+    # Only if it is given an owner for the function does the converter keep the names.
+    converter = tf.lite.TFLiteConverter.from_concrete_functions(
+        [classify.get_concrete_function()], tf.Module()
+    )
+    converter.optimizations = [tf.lite.Optimize.DEFAULT] if int8 else []
+    path.write_bytes(converter.convert())
+    add_class_names(path, source.info.classes)
+
+
+def load(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+    classify = Interpreter(str(path)).get_signature_runner()
+    return lambda pixels: classify(pixels=pixels)["probabilities"]

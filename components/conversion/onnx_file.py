@@ -1,0 +1,63 @@
+"""Writes and runs ONNX files."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import tf2onnx
+from onnx import helper, numpy_helper
+from onnxruntime.quantization import quantize_dynamic
+
+from pixelgate.components.conversion.source import Source
+
+_OPSET = 17
+_SMALLEST_KERNEL_IN_INT8 = 1024
+
+
+def write(source: Source, path: Path, int8: bool) -> None:
+    [pixels], [probabilities] = source.frozen.inputs, source.frozen.outputs
+    model, _ = tf2onnx.convert.from_graph_def(
+        source.frozen.graph.as_graph_def(),
+        name="classifier",
+        input_names=[pixels.name],
+        output_names=[probabilities.name],
+        tensors_to_rename={pixels.name: "pixels", probabilities.name: "probabilities"},
+        opset=_OPSET,
+    )
+    for tensor in [*model.graph.input, *model.graph.output]:
+        tensor.type.tensor_type.shape.dim[0].dim_param = "N"
+    helper.set_model_props(model, {"classes": json.dumps(source.info.classes, ensure_ascii=False)})
+    if int8:
+        _store_convolutions_in_int8(model.graph)
+        # Seven bits, or the sums overflow on processors without VNNI.
+        quantize_dynamic(model, path, ["MatMul"], per_channel=True, reduce_range=True)
+    else:
+        onnx.save(model, path, format="protobuf")
+
+
+def load(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    return lambda pixels: session.run(["probabilities"], {"pixels": pixels})[0]
+
+
+def _store_convolutions_in_int8(graph: onnx.GraphProto) -> None:
+    """They still compute in floats. ONNX Runtime's integer ones have one scale for all channels."""
+    kernels = {node.input[1] for node in graph.node if node.op_type == "Conv"}
+    for stored in [each for each in graph.initializer if each.name in kernels]:
+        name, kernel = stored.name, numpy_helper.to_array(stored)
+        if kernel.size < _SMALLEST_KERNEL_IN_INT8:
+            continue
+        largest = np.abs(kernel).max(axis=tuple(range(1, kernel.ndim)), keepdims=True)
+        scale = np.maximum(largest / 127, np.finfo(np.float32).tiny)
+        steps = np.rint(kernel / scale).astype(np.int8)
+        stored.CopyFrom(numpy_helper.from_array(steps, f"{name}/steps"))
+        graph.initializer.append(numpy_helper.from_array(scale, f"{name}/scale"))
+        # The runtime works these two out once, as it loads the file.
+        cast = helper.make_node(
+            "Cast", [stored.name], [f"{name}/floats"], to=onnx.TensorProto.FLOAT
+        )
+        graph.node.insert(0, helper.make_node("Mul", [*cast.output, f"{name}/scale"], [name]))
+        graph.node.insert(0, cast)
