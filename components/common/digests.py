@@ -17,3 +17,7 @@ def file_digest(path: str | Path) -> str:
         while block := file.read(1 << 18):
             sha.update(block)
     return sha.hexdigest()[:32]
+
+
+def bytes_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

@@ -1,7 +1,7 @@
 """Finds and reads image files, in folders and archives, for ingest and for `predict` alike."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -38,6 +38,16 @@ def read_images(paths: Iterable[str | Path]) -> Iterator[Read]:
                 yield str(path), UnreadableImageError("there are no images in it")
         except InputError as error:
             yield str(path), UnreadableImageError(str(error))
+
+
+def count_images(paths: Sequence[Path]) -> int | None:
+    """What `read_images` will yield. None for an archive, which would have to be unpacked twice."""
+    try:
+        if any(map(is_archive, paths)):
+            return None
+        return sum(len(list(find_images(path))) if path.is_dir() else 1 for path in paths)
+    except (InputError, OSError):  # The path gets its error when its turn comes.
+        return None
 
 
 def find_images(folder: Path) -> Iterator[str]:

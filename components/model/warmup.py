@@ -59,13 +59,18 @@ def write_warmup(model_dir: Path, shape: ImageShape) -> None:
 def replay_warmup(model: SessionModel, model_dir: Path) -> Iterator[tuple[str, np.ndarray]]:
     """Each request's signature, and the probabilities that it is answered with."""
     for record in tf.data.TFRecordDataset(str(model_dir / WARMUP_FILE)):
-        log = PredictionLog.FromString(record.numpy())
-        if log.HasField("predict_log"):
-            request, output = log.predict_log.request, "probabilities"
-            inputs = {key: tf.make_ndarray(tensor) for key, tensor in request.inputs.items()}
-        else:
-            request, output = log.classify_log.request, "scores"
-            examples = [each.SerializeToString() for each in request.input.example_list.examples]
-            inputs = {"inputs": np.array(examples, dtype=object)}
-        signature = request.model_spec.signature_name
-        yield signature, model.run(signature, inputs)[output]
+        signature, inputs = logged_request(PredictionLog.FromString(record.numpy()))
+        outputs = model.run(signature, inputs)
+        yield signature, outputs["scores" if "scores" in outputs else "probabilities"]
+
+
+def logged_request(log: PredictionLog) -> tuple[str, dict[str, np.ndarray]]:
+    """The signature that a Predict or Classify request asks for, and its inputs."""
+    if log.HasField("predict_log"):
+        request = log.predict_log.request
+        inputs = {key: tf.make_ndarray(tensor) for key, tensor in request.inputs.items()}
+    else:
+        request = log.classify_log.request
+        examples = [each.SerializeToString() for each in request.input.example_list.examples]
+        inputs = {"inputs": np.array(examples, dtype=object)}
+    return request.model_spec.signature_name, inputs

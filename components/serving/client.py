@@ -14,11 +14,9 @@ from pixelgate.components.images.formats import UnreadableImageError
 from pixelgate.components.images.transcode import transcode
 from pixelgate.components.model.answers import Answer
 from pixelgate.components.registry.versions import list_versions
+from pixelgate.components.serving.batching import BATCHES_AT_ONCE, batches, transcoded
 from pixelgate.components.serving.options import BATCH_SIZE, TIMEOUT_SECONDS
 from pixelgate.components.serving.prediction import Prediction
-
-_BATCH_BYTES = 16_000_000
-_BATCHES_AT_ONCE = 3
 
 
 class _Model(Protocol):
@@ -43,7 +41,7 @@ class Client:
         """
         from pixelgate.components.serving.remote.model import RemoteModel
 
-        return cls(RemoteModel(server, name, timeout, _BATCHES_AT_ONCE))
+        return cls(RemoteModel(server, name, timeout, BATCHES_AT_ONCE))
 
     @classmethod
     def load(cls, folder: str | Path) -> "Client":
@@ -64,7 +62,7 @@ class Client:
     ) -> Iterator[Prediction]:
         """A prediction for each image in files, folders and archives, in order, as they come."""
         images = read_images([paths] if isinstance(paths, str | os.PathLike) else paths)
-        for answered in map_ahead(self._predict, _batches(images, batch_size), _BATCHES_AT_ONCE):
+        for answered in map_ahead(self._predict, batches(images, batch_size), BATCHES_AT_ONCE):
             yield from answered
 
     def classify(self, image: bytes | str | Path) -> Prediction:
@@ -88,30 +86,10 @@ class Client:
     def _predict(self, batch: list[Read]) -> list[Prediction]:
         predictions = []
         # Batched anew, since a HEIC photo is ten times larger as a PNG.
-        for part in _batches(((path, _transcoded(file)) for path, file in batch), len(batch)):
+        for part in batches(((path, transcoded(file)) for path, file in batch), len(batch)):
             files = [file for _, file in part if isinstance(file, bytes)]
             answers = iter(answer_each(self._model.answer, files))
             for path, file in part:
                 answer = next(answers) if isinstance(file, bytes) else file
                 predictions.append(Prediction.of(path, answer))
         return predictions
-
-
-def _batches(images: Iterable[Read], size: int) -> Iterator[list[Read]]:
-    batch: list[Read] = []
-    total = 0
-    for path, file in images:
-        batch.append((path, file))
-        total += len(file) if isinstance(file, bytes) else 0
-        if len(batch) >= size or total >= _BATCH_BYTES:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
-
-
-def _transcoded(file: bytes | UnreadableImageError) -> bytes | UnreadableImageError:
-    try:
-        return transcode(file) if isinstance(file, bytes) else file
-    except UnreadableImageError as error:
-        return error

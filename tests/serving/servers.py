@@ -45,9 +45,11 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serve(base, max_bytes=MAX_BYTES):
+def serve(base, max_bytes=MAX_BYTES, sample=None):
     with (
-        serving(base, host="127.0.0.1", port=0, rest_port=0, max_request_bytes=max_bytes) as at,
+        serving(
+            base, host="127.0.0.1", port=0, rest_port=0, max_request_bytes=max_bytes, sample=sample
+        ) as at,
         grpc.insecure_channel(at.grpc) as channel,
     ):
         yield Server(*at, PredictionServiceStub(channel), ModelServiceStub(channel))

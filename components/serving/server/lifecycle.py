@@ -15,6 +15,7 @@ from aiohttp import web
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.serving.server.grpc_api import GrpcApi
 from pixelgate.components.serving.server.rest_api import RestApi
+from pixelgate.components.serving.server.sample import RequestSample
 from pixelgate.components.serving.server.watcher import Watcher
 
 _POLL_SECONDS = 0.5
@@ -29,14 +30,20 @@ class Addresses(NamedTuple):
 
 @contextmanager
 def serving(
-    base: Path, *, host: str, port: int, rest_port: int, max_request_bytes: int
+    base: Path,
+    *,
+    host: str,
+    port: int,
+    rest_port: int,
+    max_request_bytes: int,
+    sample: RequestSample | None = None,
 ) -> Iterator[Addresses]:
     """Serves the versions under `base` from other threads. Port 0 is any free port."""
     with _listen(host, rest_port, "--rest-port") as listener:
         ip, rest_port = listener.getsockname()[:2]
         _listen(ip, port, "--port").close()  # gRPC would not say why it cannot.
         ip = f"[{ip}]" if ":" in ip else ip
-        watcher = Watcher(base)
+        watcher = Watcher(base, sample)
         with (
             _grpc(GrpcApi(watcher, max_request_bytes), f"{ip}:{port}", max_request_bytes) as port,
             _rest(RestApi(watcher, max_request_bytes).application(), listener),

@@ -10,13 +10,12 @@ from aiohttp import web
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 from grpc import StatusCode
-from tensorflow.core.example.example_pb2 import Example
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 
 from pixelgate.components.common.progress import log
-from pixelgate.components.images.bad_images import unreadable
 from pixelgate.components.images.formats import UnreadableImageError
 from pixelgate.components.images.transcode import transcode
+from pixelgate.components.serving.prediction import Prediction
 from pixelgate.components.serving.request_errors import RequestError
 from pixelgate.components.serving.server import json_forms
 from pixelgate.components.serving.server.json_forms import Json
@@ -38,7 +37,9 @@ class RestApi:
 
     def application(self) -> web.Application:
         template = files(__package__).joinpath("page.html").read_text("utf-8")
-        page = jinja2.Template(template, autoescape=True).render(name=self._watcher.name)
+        page = jinja2.Template(template, autoescape=True).render(
+            name=self._watcher.name, max_bytes=self._max_bytes, patience_seconds=_TIMEOUT_SECONDS
+        )
 
         async def show_page(_: web.Request) -> web.Response:
             return web.Response(text=page, content_type="text/html")
@@ -117,20 +118,15 @@ class RestApi:
     def _try(self, file: bytes) -> Json:
         """The page's own request: one file, in any format that `predict` reads."""
         servable = self._watcher.find(ModelSpec(name=self._watcher.name))
-        example = Example()
         try:
-            example.features.feature["image/encoded"].bytes_list.value.append(transcode(file))
-            [scores] = servable.classify(
-                "classify", [example.SerializeToString()], _TIMEOUT_SECONDS
-            )
+            prediction = Prediction.of("", servable.answer(transcode(file)))
         except UnreadableImageError as error:
             raise RequestError(str(error)) from None
-        except RequestError as error:
-            if error.code == StatusCode.INVALID_ARGUMENT:
-                raise RequestError(str(unreadable(str(error)))) from None
-            raise
-        best = sorted(scores, key=lambda pair: -pair[1])[:_CLASSES_SHOWN]
-        return {"version": servable.number, "classes": best}
+        return {
+            "version": servable.number,
+            "classes": prediction.top(_CLASSES_SHOWN),
+            "unfamiliar": prediction.unfamiliar,
+        }
 
 
 def _to_json(message: Message) -> Json:

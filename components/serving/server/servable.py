@@ -11,10 +11,12 @@ from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 from tensorflow_serving.apis.get_model_metadata_pb2 import SignatureDefMap
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 
+from pixelgate.components.model.answers import Answer
 from pixelgate.components.model.session import SessionModel
 from pixelgate.components.model.warmup import WARMUP_FILE, replay_warmup
 from pixelgate.components.registry.versions import Version
 from pixelgate.components.serving.request_errors import RequestError, TooLargeError
+from pixelgate.components.serving.server.sample import RequestSample
 
 DEFAULT_SIGNATURE = "serving_default"
 
@@ -24,8 +26,8 @@ _GRAPH_NOISE = re.compile(r"^Graph execution error:|\[\[.*?\]\]", re.DOTALL)
 
 
 class Servable:
-    def __init__(self, name: str, version: Version) -> None:
-        self.name, self.number = name, version.number
+    def __init__(self, name: str, version: Version, sample: RequestSample | None = None) -> None:
+        self.name, self.number, self._sample = name, version.number, sample
         # Never closed by hand: the session goes with the last request that holds it.
         self._model = SessionModel.working(version.path)
         if (version.path / WARMUP_FILE).exists():  # Optional, but if it fails, so does the load.
@@ -53,10 +55,18 @@ class Servable:
                 raise RequestError(f"{key} must have the shape {shape}, but got {value.shape}")
             check_count(len(value))
         try:
-            return self._model.run(signature, inputs, timeout)
+            outputs = self._model.run(signature, inputs, timeout)
         except tf.errors.OpError as error:
             cause = " ".join(_GRAPH_NOISE.sub("", error.message).split())
             raise RequestError(cause, _CODES[int(error.error_code)]) from None
+        if self._sample:
+            self._sample.offer(inputs)
+        return outputs
+
+    def answer(self, file: bytes) -> Answer:
+        """For the page. What a person tries there is not production, so it is never sampled."""
+        [answer] = self._model.answer([file])
+        return answer
 
     def classify(
         self, signature: str, examples: Sequence[bytes], timeout: float

@@ -10,6 +10,7 @@ from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import log
 from pixelgate.components.registry.versions import Version, list_versions
 from pixelgate.components.serving.request_errors import RequestError
+from pixelgate.components.serving.server.sample import RequestSample
 from pixelgate.components.serving.server.servable import Servable
 
 Stamp = frozenset[tuple[Path, int, int]]
@@ -18,8 +19,8 @@ Stamp = frozenset[tuple[Path, int, int]]
 class Watcher:
     """One thread calls `refresh`; any number may read meanwhile."""
 
-    def __init__(self, base: Path) -> None:
-        self.name, self._base = base.name, base
+    def __init__(self, base: Path, sample: RequestSample | None = None) -> None:
+        self.name, self._base, self._sample = base.name, base, sample
         self._served: Servable | None = None
         self._tried: dict[int, Stamp] = {}
         self._states: dict[int, ModelVersionStatus] = {}
@@ -72,7 +73,7 @@ class Watcher:
         if not self._is_served(version.number):
             self._record(version.number, "LOADING")
         try:
-            servable = Servable(self.name, version)
+            servable = Servable(self.name, version, self._sample)
         except Exception as error:  # Whatever is wrong with the folder, the old model stays.
             cause = str(error).strip().partition("\n")[0]
             log.warning("Version %d is not served. %s", version.number, cause)

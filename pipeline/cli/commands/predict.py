@@ -8,8 +8,7 @@ import pixelgate
 from pixelgate.components.common.errors import InputError, PixelgateError
 from pixelgate.components.common.progress import advance, log
 from pixelgate.components.common.wording import count
-from pixelgate.components.images.archives import is_archive
-from pixelgate.components.images.files import find_images
+from pixelgate.components.images.files import count_images
 from pixelgate.components.serving.options import BATCH_SIZE, TIMEOUT_SECONDS
 from pixelgate.pipeline.cli import predictions
 from pixelgate.pipeline.cli.app import NameOption, VerboseOption, WorkdirOption, app
@@ -86,7 +85,7 @@ class _Tally:
         self._terminal.clear_activity()
         if not quiet:
             log.info("Predicting", extra={"started": "Predicting"})
-        self._total = _count_images(paths)
+        self._total = count_images(paths)
         self.done = self.failed = 0
 
     def watch(self, answers: Iterable["Prediction"]) -> Iterator["Prediction"]:
@@ -107,13 +106,3 @@ class _Tally:
             advance(
                 "Predicting", self.done, self._total, f"{self.done:,} of {self._total:,} images"
             )
-
-
-def _count_images(paths: list[Path]) -> int | None:
-    """None for an archive, which would have to be unpacked twice."""
-    try:
-        if any(map(is_archive, paths)):
-            return None
-        return sum(len(list(find_images(path))) if path.is_dir() else 1 for path in paths)
-    except (InputError, OSError):  # The path gets its error when its turn comes.
-        return None

@@ -1,5 +1,6 @@
 from contextlib import suppress
 from ipaddress import ip_address
+from pathlib import Path
 from threading import Event
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -27,6 +28,13 @@ def serve(
     max_request_mb: Annotated[
         int, typer.Option(min=1, max=2000, help="Larger requests are refused.")
     ] = 128,
+    sample: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep a sample of the images asked about, for `triage`."),
+    ] = None,
+    sample_size: Annotated[
+        int, typer.Option(min=1, max=100_000, metavar="N", help="Images in that sample.")
+    ] = 1000,
     as_json: JsonOption = False,
     verbose: VerboseOption = False,
 ) -> None:
@@ -35,6 +43,7 @@ def serve(
         published = Workdir.published(workdir, name)
         session.load("pixelgate.components.serving.server.lifecycle")
         from pixelgate.components.serving.server.lifecycle import serving
+        from pixelgate.components.serving.server.sample import RequestSample
 
         with serving(
             published.serving,
@@ -42,6 +51,7 @@ def serve(
             port=port,
             rest_port=rest_port,
             max_request_bytes=max_request_mb * 10**6,
+            sample=RequestSample(sample.expanduser(), sample_size) if sample else None,
         ) as addresses:
             session.terminal.clear_activity()
             if not ip_address(str(urlsplit(addresses.rest).hostname)).is_loopback:

@@ -1,0 +1,1 @@
+"""Unlabelled images from production: whether they have drifted, and which to label next."""
