@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from pixelgate.components.evaluator.coverage import Coverage
 from pixelgate.components.model.card import ModelScores
 from pixelgate.components.model.info import HistoryRow
 
@@ -113,6 +114,8 @@ class Evaluation(ModelScores):
     confusions: list[Confusion]
     """The cells that are not 0."""
     reliability: list[ReliabilityBin]
+    coverage: Coverage | None = None
+    """None in the report of an older release."""
     regressions: Gallery
     suspect_labels: Gallery
     confident_mistakes: Gallery

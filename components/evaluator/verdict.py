@@ -12,6 +12,7 @@ from pixelgate.components.common.digests import digest
 from pixelgate.components.common.splits import TEST, TRAIN
 from pixelgate.components.evaluator import metrics
 from pixelgate.components.evaluator.candidate import examine_candidate
+from pixelgate.components.evaluator.coverage import measure_coverage
 from pixelgate.components.evaluator.evaluation import Check, DataReport, Evaluation, Verdict
 from pixelgate.components.evaluator.floors import beats_guessing, first_model_cautions, floor_checks
 from pixelgate.components.evaluator.mistakes import galleries
@@ -110,6 +111,7 @@ def judge(artifact_dir: Path, review: Review, setting: Setting) -> Judgement:
         classes=info.classes,
         confusions=metrics.confusions(labels, scored.predictions),
         reliability=metrics.reliability(scored.confidence, scored.predictions == labels),
+        coverage=measure_coverage(scored.confidence, scored.predictions == labels),
         history=info.history,
         data=DataReport.of(data, candidate.left_out),
         configuration=configuration,

@@ -39,7 +39,7 @@ def test_class_names_stay_text_and_the_page_fits(page, tmp_path, classes):  # no
 def test_a_real_runs_report_opens_with_its_verdict(page, published):  # noqa: F811
     open_report(page, published.result.report)
     assert page.inner_text("h1") == "Published as version 1"
-    assert page.locator("polyline").count() == 4
+    assert page.locator("polyline").count() == 5
 
 
 def test_the_json_beside_the_report_has_the_runs_figures(published):
