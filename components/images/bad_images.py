@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from pixelgate.components.images.formats import UnreadableImageError
+from pixelgate.components.images.formats import DAMAGED, UnreadableImageError
 
 Answer = TypeVar("Answer")
 
@@ -25,4 +25,4 @@ def answer_each(
 def unreadable(graph_error: str) -> UnreadableImageError:
     """Picks the cause out of the message of an error that the decoder raised."""
     assertion = re.search(r"assertion failed: \[(.*?)\]", graph_error)
-    return UnreadableImageError(assertion[1] if assertion else "damaged or cut-off image data")
+    return UnreadableImageError(assertion[1] if assertion else DAMAGED)

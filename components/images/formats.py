@@ -7,6 +7,7 @@ MAX_MEGAPIXELS = 250
 GRAPH_MEGAPIXELS = 64
 """The most that the graph decodes by default. A larger image is scaled down on its way there."""
 TOO_MANY_BYTES = f"larger than {MAX_FILE_BYTES // 10**6} MB"
+DAMAGED = "damaged or cut-off image data"
 
 JPEG_SIGNATURE = b"\xff\xd8"
 PNG_SIGNATURE = b"\x89PNG"
@@ -78,6 +79,8 @@ def why_not_an_image(data: bytes) -> str:
     """Names what a file holds, when none of the formats that are read fits it."""
     if other := _first_match(_OTHER_FORMATS, data):
         return f"{other} files are not read; convert it to JPEG or PNG"
+    if _SIGNATURE.match(data):
+        return DAMAGED
     return stand_in(data) or ("not an image" if data else "the file is empty")
 
 

@@ -44,6 +44,10 @@ def test_an_image_that_is_dropped_or_chosen_gets_its_answer(page, server, expect
 
     page.evaluate(DROP, ["notes.txt", list(b"hello")])
     expect(newest.locator("h2")).to_have_text("No answer: not an image")
+    page.evaluate(DROP, ["cut.webp", list(encode(NOISE[0], "WEBP")[:-30])])
+    expect(newest.locator("h2")).to_contain_text("cut-off")
+    page.evaluate(DROP, ["drawing.svg", list(b"<svg></svg>")])
+    expect(newest.locator("h2")).to_contain_text("SVG files are not read")
     page.evaluate(DROP, ["huge.png", list(encode(np.zeros((16_000, 16_000), bool)))])
     expect(newest.locator("h2")).to_contain_text("larger than 250 megapixels")
     page.set_input_files("input", scan | {"buffer": bytes(MAX_BYTES + 1)})
