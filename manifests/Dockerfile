@@ -19,7 +19,7 @@ ARG DEVICE=cpu
 COPY pyproject.toml constraints.txt ./
 RUN --mount=type=cache,target=/root/.cache/uv \
     case "$DEVICE" in cpu) gpu= ;; cuda) gpu=--extra=gpu ;; *) echo "DEVICE is cpu or cuda"; exit 1 ;; esac \
-    && /opt/uv/bin/uv pip install -r pyproject.toml -c constraints.txt --extra=mlflow $gpu
+    && /opt/uv/bin/uv pip install -r pyproject.toml -c constraints.txt --extra=export --extra=mlflow $gpu
 COPY . .
 RUN /opt/uv/bin/uv pip install --no-cache --no-deps .
 

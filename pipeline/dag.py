@@ -55,7 +55,13 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
         examples, model, review=review, options=config.gate, cache_dir=workdir.cache, **production
     )
 
-    pusher = Pusher(model, evaluator.outputs["blessing"], **production)
+    pusher = Pusher(
+        model,
+        evaluator.outputs["blessing"],
+        formats=config.export.formats,
+        margin=config.gate.margin,
+        **production,
+    )
 
     return Pipeline(
         pipeline_name=config.name,

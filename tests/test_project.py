@@ -26,7 +26,14 @@ def test_a_page_names_only_keys_and_files_that_exist(page):
     text, keys = page.read_text(), dict(option_fields(Config))
     sections = "|".join({key.partition(".")[0] for key in keys if "." in key})
     named = re.findall(rf"(?:`|--set )((?:{sections})\.\w+)[`=:]", text)
-    not_keys = {"model.safetensors", "train.csv", "train.npz"}
+    not_keys = {
+        "model.onnx",
+        "model.tflite",
+        "model.keras",
+        "model.safetensors",
+        "train.csv",
+        "train.npz",
+    }
     assert {key for key in named if not any(k.startswith(key) for k in keys)} <= not_keys
     links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []

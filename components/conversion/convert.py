@@ -49,12 +49,19 @@ def convert(
 
 
 def add_formats(
-    model_dir: Path, kinds: Sequence[Format], examples_dir: Path, margin: float | None
+    model_dir: Path, kinds: Sequence[Format], examples_dir: Path | None, margin: float | None
 ) -> None:
-    """Puts the files in the model's own folder."""
+    """Puts the files in the model's own folder.
+
+    One unlucky image can get an int8 file refused, and that must not hold back a better model.
+    """
     with closing(Source(model_dir)) as source:
         for kind in kinds:
-            convert(source, kind, model_dir / EXTRA_ASSETS / FILE_NAMES[kind], examples_dir, margin)
+            output = model_dir / EXTRA_ASSETS / FILE_NAMES[kind]
+            try:
+                convert(source, kind, output, examples_dir, margin)
+            except RefusedError as refusal:
+                log.warning("%s The version is published without it.", refusal)
 
 
 def _converter(runtime: str) -> ModuleType:

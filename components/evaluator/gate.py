@@ -12,9 +12,8 @@ from pixelgate.components.evaluator.evaluation import Check, Comparison
 from pixelgate.components.evaluator.metrics import interval
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.pairing import Pairing
+from pixelgate.components.model.margin import automatic_margin
 
-# As wide as it can be while 10,000 images still expose 99% of models that are 2 points worse.
-_WIDEST_MARGIN = 0.0115
 # A routine retrain is tested every week, in several ways, and must seldom fail by chance.
 _ROUTINE_SIGNIFICANCE = 0.003
 _SIGNIFICANCE = 0.05
@@ -45,11 +44,9 @@ class Gate:
         return None if best is self.served else best
 
     def margin(self, rival: Pairing) -> float:
-        """Noise goes with the square root of the error rate, and so does the automatic margin."""
         if self.options.margin is not None:
             return self.options.margin
-        error = max(1 - rival.theirs.mean(), 0.001)
-        return min(_WIDEST_MARGIN, 0.03 * math.sqrt(error))
+        return automatic_margin(rival.theirs.mean())
 
     def clearly_beats(self, rival: Pairing) -> bool:
         return rival.change > self.margin(rival) + _doubt(rival)

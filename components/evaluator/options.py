@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from pixelgate.components.common.options import Options
+from pixelgate.components.common.options import ONE_OR_MANY, Options
 
 
 def _from_percent(value: Any) -> Any:
@@ -13,10 +13,7 @@ def _from_percent(value: Any) -> Any:
 
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_from_percent)]
 ClassName = Annotated[str, AfterValidator(lambda name: unicodedata.normalize("NFC", name))]
-ClassNames = Annotated[
-    tuple[ClassName, ...],
-    BeforeValidator(lambda names: [names] if isinstance(names, str) else names),
-]
+ClassNames = Annotated[tuple[ClassName, ...], ONE_OR_MANY]
 
 
 class GateOptions(Options):

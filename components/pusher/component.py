@@ -1,7 +1,7 @@
+from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 from tfx.dsl.components.base.base_component import BaseComponent
@@ -17,8 +17,10 @@ from pixelgate.components.artifacts.step import (
 )
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import StepReport
+from pixelgate.components.conversion.convert import add_formats
 from pixelgate.components.model.card import ModelCard
 from pixelgate.components.model.info import ModelInfo, saved_model_dir
+from pixelgate.components.model.options import Format
 from pixelgate.components.model.session import SessionModel
 from pixelgate.components.model.warmup import replay_warmup, write_warmup
 from pixelgate.components.pusher import STEP
@@ -32,6 +34,8 @@ class Spec(ComponentSpec):
     PARAMETERS: ClassVar = {
         "serving_dir": ExecutionParameter(str),
         "ledger_dir": ExecutionParameter(str, optional=True),
+        "formats": ExecutionParameter(str, optional=True),
+        "margin": ExecutionParameter(str, optional=True),
     }
     INPUTS: ClassVar = {
         "model": ChannelParameter(standard_artifacts.Model),
@@ -49,6 +53,8 @@ class Executor(StepExecutor):
         pushed_model: Artifact,
         serving_dir: str,
         ledger_dir: str = "",
+        formats: str = "",
+        margin: str = "",
     ) -> StepReport:
         model_dir, base = saved_model_dir(model.uri), Path(serving_dir)
         model_id = ModelInfo.read(model_dir).model_id
@@ -58,6 +64,13 @@ class Executor(StepExecutor):
         def keep_ledger() -> None:
             if ledger_dir and ledger.is_dir():
                 install_ledger(ledger, Path(ledger_dir), model_id)
+
+        def prepare(staged: Path) -> None:
+            _complete_and_test(blessing, staged)
+            if formats:
+                kinds = cast(list[Format], formats.split())
+                test_images = ledger if ledger.is_dir() else None
+                add_formats(staged, kinds, test_images, float(margin) if margin else None)
 
         with serving_lock(base):
             served = served_version(base)
@@ -84,7 +97,7 @@ class Executor(StepExecutor):
                     base,
                     anchor=blessing.anchor if blessing else model_id,
                     withdrawn=withdrawn_models(base),
-                    prepare=partial(_complete_and_test, blessing),
+                    prepare=prepare,
                 )
                 outcome, summary = "pushed", f"published version {version.number}"
                 pushed_model.set_string_custom_property("pushed_version", str(version.number))
@@ -115,6 +128,7 @@ class Pusher(BaseComponent):
     """Publishes a blessed model as the next version in `serving_dir`, unless it is served.
 
     In `ledger_dir` it keeps what each version was accepted with, for the gate to judge by.
+    `formats` are put in the version, unless they lose more accuracy than `margin`.
     """
 
     SPEC_CLASS = Spec
@@ -128,6 +142,8 @@ class Pusher(BaseComponent):
         *,
         serving_dir: Path,
         ledger_dir: Path | None = None,
+        formats: Sequence[Format] = (),
+        margin: float | None = None,
     ) -> None:
         super().__init__(
             Spec(
@@ -135,6 +151,8 @@ class Pusher(BaseComponent):
                 model_blessing=model_blessing,
                 serving_dir=str(serving_dir),
                 ledger_dir=ledger_dir and str(ledger_dir),
+                formats=" ".join(formats) or None,
+                margin=None if margin is None else str(margin),
                 **output_channels(STEP),
             )
         )

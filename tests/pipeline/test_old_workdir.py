@@ -2,17 +2,24 @@
 
 import json
 import shutil
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 import pixelgate
 from pixelgate.components.common.stored_formats import FORMAT
+from pixelgate.components.conversion.convert import convert
+from pixelgate.components.conversion.source import Source
 from pixelgate.components.images.files import WORKDIR_MARKER
 from pixelgate.components.learning.checkpoints import Checkpoint
 from pixelgate.components.model.info import ModelInfo
-from pixelgate.components.registry.versions import file_digests, withdrawn_models
+from pixelgate.components.model.options import FILE_NAMES
+from pixelgate.components.registry.versions import file_digests, served_version, withdrawn_models
+from pixelgate.pipeline.workdir import labelled
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.old_release import INTERRUPTED, INTERRUPTED_AT, ROLLED_BACK
+from tests.serving.servers import serve
 from tests.support import cli, json_lines, quick_config
 
 pytestmark = pytest.mark.slow
@@ -42,6 +49,18 @@ def test_status_predict_and_rollback(old_release, old_workdir):
     answer("rollback", 2, "--workdir", old_workdir)
     assert states(old_workdir)[0] == (4, "served")
     assert withdrawn_models(old_workdir / "serving/classifier") == {}
+
+
+def test_an_old_version_is_served_and_exported(old_release, old_workdir, tmp_path):
+    base = old_workdir / "serving/classifier"
+    with serve(base) as server, pixelgate.Client.connect(server.rest) as client:
+        prediction = client.classify(old_release.data / "one/0060.png")
+    assert (prediction.label, prediction.unfamiliar) == ("one", None)
+    examples = labelled.test_images_of(Workdir.published(old_workdir), served_version(base))
+    with closing(Source(base / "3")) as source:
+        for kind, name in FILE_NAMES.items():
+            trial = convert(source, kind, tmp_path / name, examples, None)
+            assert trial.accuracy == trial.original_accuracy > 0.9
 
 
 def test_the_same_data_is_unchanged_and_no_version_is_rewritten(old_release, old_workdir):

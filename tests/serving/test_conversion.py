@@ -13,18 +13,19 @@ import pytest
 from onnxruntime import InferenceSession
 from PIL import ExifTags, Image
 
-from pixelgate import InputError, PixelgateError
+from pixelgate import InputError, PixelgateError, run
 from pixelgate.components.conversion import keras_file, litert_file, onnx_file
-from pixelgate.components.conversion.convert import RefusedError, convert
+from pixelgate.components.conversion.convert import RefusedError, add_formats, convert
 from pixelgate.components.conversion.source import Source
 from pixelgate.components.conversion.trial import Trial
 from pixelgate.components.model.options import FILE_NAMES
 from pixelgate.components.networks.catalog import NETWORKS
+from pixelgate.components.registry.rollback import roll_back
 from pixelgate.components.registry.versions import served_version
 from pixelgate.pipeline.workdir import labelled
 from pixelgate.pipeline.workdir.layout import Workdir
 from tests.serving.servers import IMAGES
-from tests.support import CLASSES, cli, encode
+from tests.support import CLASSES, cli, encode, quick_config
 from tests.test_project import examples as examples_in
 from tests.trainer.conftest import inputs_of, new_job  # noqa: F401
 from tests.trainer.jobs import SUBCLASSED, train
@@ -86,6 +87,23 @@ def test_the_margin_is_the_gates_unless_one_is_given():
 def test_int8_is_never_handed_over_untried(source, tmp_path):
     with pytest.raises(InputError, match="needs test images"):
         convert(source, "litert-int8", tmp_path / "model.tflite", None, margin=None)
+
+
+def test_a_refused_file_is_left_out_of_a_version(published, examples, tmp_path, monkeypatch):
+    model_dir = shutil.copytree(published.result.model_dir, tmp_path / "1")
+    monkeypatch.setattr(Trial, "objection", lambda trial, int8, margin: int8 and "it is worse")
+    add_formats(model_dir, ["litert-int8", "litert"], examples, None)
+    assert [path.name for path in model_dir.rglob("*.tflite")] == ["model.tflite"]
+
+
+@pytest.mark.slow
+def test_the_key_puts_files_in_a_version_and_a_rollback_keeps_them(published, workdir_copy):
+    result = run(quick_config(published.data, workdir_copy, "export.formats=[onnx, litert-int8]"))
+    assert result.version == 2
+    assert class_names(result.model_dir / "assets.extra/model.onnx") == sorted(CLASSES)
+    roll_back(result.model_dir.parent)
+    roll_back(result.model_dir.parent, 2)
+    assert (result.model_dir.parent / "4/assets.extra/model-int8.tflite").exists()
 
 
 @pytest.mark.slow
