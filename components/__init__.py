@@ -4,13 +4,13 @@ import importlib
 import os
 from typing import Any
 
-from pixelgate.components import evaluator, example_gen, pusher, trainer, transform
+from pixelgate.components import evaluator, example_gen, pusher, trainer, transform, tuner
 from pixelgate.components.evaluator import review
 
 # Read when TensorFlow loads. It leaves oneDNN off on older CPUs, where it is faster too.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
-_PACKAGES = (example_gen, review, transform, trainer, evaluator, pusher)
+_PACKAGES = (example_gen, review, transform, tuner, trainer, evaluator, pusher)
 STEPS = tuple(package.STEP for package in _PACKAGES)
 
 

@@ -16,7 +16,15 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
     from tfx.orchestration.metadata import sqlite_metadata_connection_config
     from tfx.orchestration.pipeline import Pipeline
 
-    from pixelgate.components import Evaluator, ExampleGen, Pusher, Reviewer, Trainer, Transform
+    from pixelgate.components import (
+        Evaluator,
+        ExampleGen,
+        Pusher,
+        Reviewer,
+        Trainer,
+        Transform,
+        Tuner,
+    )
 
     workdir = Workdir(config.workdir, config.name)
 
@@ -36,18 +44,22 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
 
     transform = Transform(examples)
     transform.add_upstream_node(reviewer)
+    inputs = examples, transform.outputs["transform_graph"]
+
+    learning: dict[str, Any] = {
+        "model": config.model,
+        "train": config.train,
+        "tracking": config.tracking,
+        "cache_dir": workdir.cache,
+        "checkpoint_dir": workdir.checkpoints,
+        "tensorboard_dir": workdir.tensorboard,
+        "serving_dir": workdir.serving,
+    }
+    tuner = Tuner(*inputs, **learning)
+    choice = tuner.outputs["best_hyperparameters"]
 
     trainer = Trainer(
-        examples,
-        transform.outputs["transform_graph"],
-        model=config.model,
-        train=config.train,
-        tracking=config.tracking,
-        export=config.export,
-        checkpoint_dir=workdir.checkpoints,
-        tensorboard_dir=workdir.tensorboard,
-        serving_dir=workdir.serving,
-        **trainer_arguments,
+        *inputs, hyperparameters=choice, export=config.export, **learning, **trainer_arguments
     )
     model = trainer.outputs["model"]
 
@@ -66,7 +78,7 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
     return Pipeline(
         pipeline_name=config.name,
         pipeline_root=str(workdir.artifacts),
-        components=[example_gen, reviewer, transform, trainer, evaluator, pusher],
+        components=[example_gen, reviewer, transform, tuner, trainer, evaluator, pusher],
         enable_cache=True,
         beam_pipeline_args=list(config.beam_args),
         metadata_connection_config=metadata

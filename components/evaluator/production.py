@@ -131,9 +131,9 @@ def fair_rows(
 
 
 def _same_recipe(candidate: ModelInfo, served: ModelInfo) -> bool:
-    """Another seed is another draw, and not another recipe."""
+    """Another seed is another draw, and what the Tuner sets in a network is no one's choice."""
     chosen = [{**model.recipe, "train.seed": None} for model in (candidate, served)]
-    networks = [(model.shape, model.settings["model"]) for model in (candidate, served)]
+    networks = [(model.shape, model.settings["model"]["name"]) for model in (candidate, served)]
     return chosen[0] == chosen[1] and networks[0] == networks[1]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from pixelgate.components.common.progress import log
 from pixelgate.components.learning.options import TrainOptions
 from pixelgate.components.learning.plan import Plan
-from pixelgate.components.learning.recipe import file_name, without_folders
+from pixelgate.components.learning.recipe import file_name, recipe_of, without_folders
 from pixelgate.components.networks.network import Network
 from pixelgate.components.networks.options import ModelOptions, Scaling
 
@@ -26,10 +26,13 @@ def describe(
     network: Network, scaling: Scaling, model: ModelOptions, train: TrainOptions, plan: Plan
 ) -> dict[str, dict[str, Any]]:
     """By section. Settings that are unset, or that change nothing, are left out."""
-    return {
-        "model": model_settings(network, scaling, model),
-        "train": _without_unset(_train_settings(train, plan)),
-    }
+    settings = {"model": model_settings(network, scaling, model)}
+    if not model.is_frozen:
+        return settings | {"train": _without_unset(_train_settings(train, plan))}
+    for key in recipe_of(ModelOptions(), train):
+        if key.startswith("train."):
+            log.warning("%s has no effect on a frozen network.", key)
+    return settings | {"train": {}}
 
 
 def model_settings(network: Network, scaling: Scaling, model: ModelOptions) -> dict[str, Any]:

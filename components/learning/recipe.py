@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pixelgate.components.learning.options import TrainOptions
 from pixelgate.components.learning.user_files import user_files, user_files_digest
+from pixelgate.components.model.choice import Settings
 from pixelgate.components.model.identity import Recipe
 from pixelgate.components.networks.options import ModelOptions
 
@@ -38,6 +39,17 @@ def recipe_of(model: ModelOptions, train: TrainOptions) -> Recipe:
     if user_files(model, train):
         recipe["files"] = user_files_digest(model, train)
     return recipe
+
+
+def with_settings(
+    model: ModelOptions, train: TrainOptions, settings: Settings
+) -> tuple[ModelOptions, TrainOptions]:
+    """The options, with the Tuner's settings on top."""
+    sections = {"model": model.model_dump(), "train": train.model_dump()}
+    for dotted, value in settings.items():
+        section, _, key = dotted.partition(".")
+        sections[section][key] = value
+    return ModelOptions(**sections["model"]), TrainOptions(**sections["train"])
 
 
 def without_folders(model: ModelOptions) -> ModelOptions:

@@ -40,11 +40,15 @@ class Task:
         """An untrained network."""
         return self.network.create(self.data.shape, len(self.classes), self.model)
 
-    def load_images(self, scratch: Path) -> tuple[Images, Images]:
-        """The training and validation splits. Past `train.memory_mb`, they stay in `scratch`."""
+    def spill_dir(self, scratch: Path) -> Path | None:
+        """Past `train.memory_mb`, pixels stay in `scratch`."""
         images = self.data.size(TRAIN) + self.data.size(VALIDATION)
         fits_in_memory = images * self.data.shape.size <= self.train.memory_mb * 2**20
-        spill_dir = None if fits_in_memory else scratch
+        return None if fits_in_memory else scratch
+
+    def load_images(self, scratch: Path) -> tuple[Images, Images]:
+        """The training and validation splits."""
+        spill_dir = self.spill_dir(scratch)
         training = Images(self.examples_dir, TRAIN, self.classes, spill_dir)
         validation = Images(self.examples_dir, VALIDATION, self.classes, spill_dir)
         return training, validation

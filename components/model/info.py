@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from pixelgate.components.common.stored_formats import FORMAT, upgraded
 from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.choice import Choice
 from pixelgate.components.model.identity import NO_ANCESTOR, Recipe
 
 # TensorFlow Serving ignores what it does not know in this folder.
@@ -40,6 +41,8 @@ class ModelInfo(BaseModel):
     settings: dict[str, Any]
     """The `model` and `train` options, with the automatic ones filled in."""
     recipe: Recipe
+    choice: Choice | None = None
+    """The Tuner's, if there was one."""
     parameters: int
     temperature: float
     history: list[HistoryRow]

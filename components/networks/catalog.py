@@ -35,7 +35,7 @@ NETWORKS = {
     )
 }
 
-_SMALLEST_RESNET_SIDE = 16
+SMALLEST_RESNET_SIDE = 16
 
 
 def choose_network(options: ModelOptions, shape: ImageShape, classes: int) -> Network:
@@ -43,10 +43,15 @@ def choose_network(options: ModelOptions, shape: ImageShape, classes: int) -> Ne
         return own_network(options, shape, classes)
     if options.is_frozen:
         return dinov2.FROZEN
-    if options.name:
-        return NETWORKS[options.name]
+    if options.asks_for_dinov2:
+        return dinov2.TUNED
+    return NETWORKS[options.name] if options.name else usual_network(shape)
+
+
+def usual_network(shape: ImageShape) -> Network:
+    """For the training loop, where neither the user nor the Tuner has named one."""
     if not shape.is_small:
         return efficientnet.NETWORK
-    if shape.channels == 1 or min(shape[:2]) < _SMALLEST_RESNET_SIDE:
+    if shape.channels == 1 or min(shape[:2]) < SMALLEST_RESNET_SIDE:
         return small_cnn.NETWORK
     return fast_resnet.LARGE

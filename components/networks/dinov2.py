@@ -95,6 +95,10 @@ def _source(weights: str | None) -> tuple[str, str | None]:
     return (weights, None) if weights else (REPOSITORY, REVISION)
 
 
+def _usual(shape: ImageShape) -> dict[str, object]:
+    return {"resolution": usual_resolution(shape), "readout": FULL_READOUT}
+
+
 def _embedding_for(inputs: KerasTensor, options: ModelOptions) -> KerasTensor:
     assert options.resolution and options.readout, "Network.create fills these in"
     return embedding(inputs, options.resolution, options.readout)
@@ -127,7 +131,7 @@ FROZEN = Network(
     _build_frozen,
     "unit",
     reads=("weights", "tuned_stages", "resolution", "readout", "ridge"),
-    automatic=lambda shape: {"resolution": usual_resolution(shape), "readout": FULL_READOUT},
+    automatic=lambda shape: _usual(shape) | {"ridge": 0.1},
 )
 TUNED = Network(
     DINOV2,
@@ -136,5 +140,5 @@ TUNED = Network(
     _TUNING,
     _prepare_tuning,
     reads=("weights", "tuned_stages", "resolution", "readout", "dropout"),
-    automatic=lambda shape: FROZEN.automatic(shape) | {"tuned_stages": TUNED_BLOCKS},
+    automatic=lambda shape: _usual(shape) | {"tuned_stages": TUNED_BLOCKS},
 )

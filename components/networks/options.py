@@ -28,8 +28,9 @@ WEIGHTS_FILE = "model.safetensors"
 
 class ModelOptions(Options):
     name: NetworkName | None = None
-    """A built-in network. Automatic: `efficientnetv2-b0` for photos; for small images,
-    `small-cnn` in grey and `fast-resnet-l` in colour."""
+    """A built-in network. Automatic: `dinov2-small` for photos, or `efficientnetv2-b0` once a
+    key of the training loop is set; for small images, `small-cnn` in grey, and in colour the
+    better of `dinov2-small` and `fast-resnet-l`."""
     file: Path | None = None
     """A `.keras` or `.h5` model of your own to train further."""
     function: str | None = Field(None, pattern=r"^.+:\w+$")
@@ -61,9 +62,16 @@ class ModelOptions(Options):
     0.1 and 0.3."""
 
     @property
+    def asks_for_dinov2(self) -> bool:
+        """By its name, or by a key that no other network has."""
+        if self.name or self.file or self.function:
+            return self.name == DINOV2
+        return bool(self.resolution or self.readout or self.ridge)
+
+    @property
     def is_frozen(self) -> bool:
         """Whether only a head is fitted, in closed form, with no training loop."""
-        return self.name == DINOV2 and self.tuned_stages == 0
+        return self.asks_for_dinov2 and self.tuned_stages == 0
 
     @model_validator(mode="after")
     def _one_network(self) -> "ModelOptions":

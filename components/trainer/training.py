@@ -12,10 +12,9 @@ from pixelgate.components.learning.fitting import Fitted, fit
 from pixelgate.components.learning.known_images import study_trained
 from pixelgate.components.learning.options import SERVED
 from pixelgate.components.learning.plan import in_epochs
-from pixelgate.components.learning.recipe import recipe_of
 from pixelgate.components.learning.start import load_ancestor
 from pixelgate.components.learning.task import Task
-from pixelgate.components.learning.tracking.tracker import Tracker
+from pixelgate.components.learning.tracking.tracker import Tracker, run_name
 from pixelgate.components.learning.user_files import user_files_digest
 from pixelgate.components.model.identity import NO_ANCESTOR, model_id, training_key
 from pixelgate.components.model.info import ModelInfo
@@ -60,8 +59,8 @@ class Training:
         checkpoints = self._checkpoints(key)
         if start.finished:
             checkpoints.save(start.finished)
-        run_name = f"{settings.tracking.run_name or task.network.name}-{key[:8]}"
-        tensorboard_dir = (settings.tensorboard_dir or job.run_dir) / run_name
+        name = run_name(settings.tracking, task.network.name, key)
+        tensorboard_dir = (settings.tensorboard_dir or job.run_dir) / name
         fitted = fit(
             task,
             devices,
@@ -78,7 +77,7 @@ class Training:
             checkpoint_dir=checkpoints.path,
             tensorboard_dir=tensorboard_dir,
         )
-        job.result_file.write_bytes(result.model_dump_json().encode())
+        result.write(job)
 
     def _key_from(self, ancestor_id: str) -> str:
         task = self.task
@@ -121,7 +120,8 @@ class Training:
             shape=task.data.shape,
             data_fingerprint=task.data.fingerprint,
             settings=task.settings,
-            recipe=recipe_of(task.model, task.train),
+            recipe=self.settings.recipe,
+            choice=self.settings.choice,
             parameters=fitted.parameters,
             temperature=fitted.scores.temperature if fitted.scores else 1.0,
             history=fitted.history,

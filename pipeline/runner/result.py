@@ -83,7 +83,7 @@ def collect_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> Run
         parameters=model.parameters,
         resumed_from_step=0 if steps[TRAINER.name].cached else resumed_from_step,
         report=Evaluation.report(evaluation_dir),
-        tensorboard=outputs["model_run"].get_string_custom_property("tensorboard_dir"),
+        tensorboard=outputs["model_run"].get_string_custom_property("tensorboard_dir") or None,
         seconds=_seconds(steps),
     )
 

@@ -22,6 +22,10 @@ from pixelgate.components.model.info import HistoryRow
 HISTORY_FILE = "history.tsv"
 
 
+def run_name(options: TrackingOptions, network: str, training_key: str) -> str:
+    return f"{options.run_name or network}-{training_key[:8]}"
+
+
 class Tracker(ExitStack):
     """The record of one training. Only the chief's is `enabled`, and writes."""
 
