@@ -9,6 +9,7 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from pixelgate.components.trainer import STEP as TRAINER
+from pixelgate.components.tuner import STEP as TUNER
 from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.kubeflow.mysql import credential_secrets
 from pixelgate.pipeline.kubeflow.options import Resources, TrainerResources
@@ -26,6 +27,8 @@ def step_resources(config: Config, step: str) -> Resources:
         return _READING_THE_OUTCOME
     if step == TRAINER.name and config.train.workers > 1:
         return _WATCHING_WORKERS
+    if step == TUNER.name:  # It embeds and trains too.
+        return config.kubeflow.trainer
     return getattr(config.kubeflow, to_snake(step), Resources())
 
 

@@ -57,7 +57,9 @@ def test_only_what_depends_on_a_change_reruns(tmp_path, caplog):
     assert fresh == ["Reviewer", "Evaluator", "Pusher"]
 
     reseeded = quick_config(data, tmp_path / "work", "train.seed=1")
-    assert run_and_list_steps(reseeded, caplog)[1] == ["Reviewer", "Trainer", "Evaluator", "Pusher"]
+    assert run_and_list_steps(reseeded, caplog)[1] == [
+        step.name for step in STEPS if step.name not in ("ExampleGen", "Transform")
+    ]
 
     (data / "one/0060.png").rename(data / "two/0060.png")
     result, fresh = run_and_list_steps(config, caplog)
@@ -78,7 +80,7 @@ def test_a_copied_workdir_stands_alone_and_survives_retention(published, workdir
     tight = ["retention.runs=1", "retention.artifacts=1"]
     workdir = Workdir(workdir_copy, "classifier")
     worse = quick_config(published.data, workdir_copy, *tight, "train.learning_rate=1e-9")
-    for fresh_steps in (5, 2):
+    for fresh_steps in (7, 3):
         result, fresh = run_and_list_steps(worse, caplog)
         assert (result.outcome, result.version, len(fresh)) == ("rejected", 1, fresh_steps)
         assert result.model_dir == workdir.serving / "1"
@@ -88,7 +90,7 @@ def test_a_copied_workdir_stands_alone_and_survives_retention(published, workdir
     # Retention goes by folders, while ML Metadata goes on listing what it deleted.
     shutil.rmtree(workdir.artifacts / "Trainer/model")
     result, fresh = run_and_list_steps(worse, caplog)
-    assert (result.outcome, fresh) == ("rejected", ["Trainer", "Evaluator", "Pusher"])
+    assert (result.outcome, fresh) == ("rejected", ["Reviewer", "Trainer", "Evaluator", "Pusher"])
     assert file_digests(published.workdir) == original
 
 
