@@ -52,7 +52,7 @@ class Loop:
         plan, position = self.plan, self.checkpoint.position
         self._restore()
         dataset = partial(Batches(self.training, plan).dataset, position.step)
-        batches = iter(self.devices.strategy.distribute_datasets_from_function(dataset))
+        batches = self.devices.iterate(dataset)
         block = 1
         with _deferred_signals() as interrupted:
             while not self._finished():

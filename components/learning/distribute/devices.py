@@ -1,6 +1,7 @@
 """The devices and workers that train together, behind one tf.distribute strategy."""
 
 import os
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -73,6 +74,15 @@ class Devices:
         if self.xla:
             text += " with XLA"
         return text
+
+    def iterate(self, dataset: Callable[[tf.distribute.InputContext], tf.data.Dataset]) -> Iterator:
+        """Each step's shares for this worker's devices."""
+        if self._kind == "CPU" and self.replicas == self.workers:
+            # There is nothing to copy to a device. The strategy's iterator would run tf.data's
+            # tuner whatever the options say, and closing it can wait a minute for that to wake.
+            context = tf.distribute.InputContext(self.workers, self.worker_index, self.replicas)
+            return iter(dataset(context))
+        return iter(self.strategy.distribute_datasets_from_function(dataset))
 
     def sum_over_workers(self, values: np.ndarray) -> np.ndarray:
         """Every worker must call this at the same point, with the same shape."""
