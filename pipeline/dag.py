@@ -59,7 +59,12 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
     choice = tuner.outputs["best_hyperparameters"]
 
     trainer = Trainer(
-        *inputs, hyperparameters=choice, export=config.export, **learning, **trainer_arguments
+        *inputs,
+        hyperparameters=choice,
+        export=config.export,
+        ledger_dir=workdir.ledgers,
+        **learning,
+        **trainer_arguments,
     )
     model = trainer.outputs["model"]
 

@@ -47,6 +47,12 @@ def model_settings(network: Network, scaling: Scaling, model: ModelOptions) -> d
     return _without_unset(settings)
 
 
+def with_plan(settings: dict[str, dict[str, Any]], plan: Plan) -> dict[str, dict[str, Any]]:
+    """What `describe` gave, with the values of another plan."""
+    planned = {key: value for key, value in asdict(plan).items() if key in settings["train"]}
+    return settings | {"train": settings["train"] | planned}
+
+
 def _train_settings(train: TrainOptions, plan: Plan) -> dict[str, Any]:
     if plan.optimizer == "muon" and train.weight_decay:
         log.warning(

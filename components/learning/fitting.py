@@ -92,6 +92,7 @@ def fit(
             tracker=tracker,
             checkpoints=checkpoints,
             checkpoint=checkpoint,
+            new_ids=task.new_ids,
         ).run()
 
     scores = Scores.of(learner.logits(validation), validation.labels) if len(validation) else None

@@ -46,12 +46,16 @@ class Loop:
     checkpoints: CheckpointFolder | None
     checkpoint: Checkpoint
     """Where to start. The loop keeps it current."""
+    new_ids: np.ndarray | None = None
+    """As in Task."""
     _saved_at: float = field(default_factory=time.monotonic)
 
     def run(self) -> None:
         plan, position = self.plan, self.checkpoint.position
         self._restore()
-        dataset = partial(Batches(self.training, plan).dataset, position.step)
+        if self.new_ids is not None and position.step == 0:
+            self._consider_flips()  # A trained network can show at once that they do no harm.
+        dataset = partial(Batches(self.training, plan, self.new_ids).dataset, position.step)
         batches = self.devices.iterate(dataset)
         block = 1
         with _deferred_signals() as interrupted:
@@ -154,11 +158,14 @@ class Loop:
             if self.plan.keep_best:
                 self.checkpoint.best_weights = self.learner.network.get_weights()
 
-    def _consider_flips(self, logits: np.ndarray) -> None:
+    def _consider_flips(self, logits: np.ndarray | None = None) -> None:
+        """`logits` are those of the validation images, if they are at hand."""
         step, labels = self.checkpoint.position.step, self.validation.labels
         undecided = self.plan.flip == "auto" and not self.learner.flips.numpy()
         in_time = step <= self.plan.steps / 2
-        if undecided and in_time and can_judge_mirroring(labels, logits.shape[1]):
+        if undecided and in_time and can_judge_mirroring(labels, len(self.checkpoint.classes)):
+            if logits is None:
+                logits = self.learner.logits(self.validation)
             mirrored = self.learner.logits(self.validation, mirrored=True)
             if mirroring_is_harmless(labels, logits, mirrored):
                 log.info("Mirroring does no harm in validation, so it starts at step %d.", step)

@@ -56,6 +56,9 @@ class TrainOptions(Options):
     """Fixes the initial weights, the batches, dropout and augmentation."""
     start_from: str | None = None
     """Initial weights: `served`, a checkpoint file, or a published version's folder."""
+    warm_start: bool = True
+    """Continues from the served model when the data has only grown, which is quicker and changes
+    fewer answers. `false` always trains from the start."""
     scale_learning_rate: bool = False
     """Makes `batch_size` count per device, and multiplies the learning rate by the devices."""
 

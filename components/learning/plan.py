@@ -13,6 +13,9 @@ Value = TypeVar("Value")
 _FEWEST_BATCHES_IN_EPOCH = 16
 _SMALLEST_BATCH = 16
 _USUAL_RATES = {"adam": 1e-3, "adamw": 1e-3, "sgd": 0.01, "muon": 0.01}
+# Of a training from the start. A higher rate changes more answers, and gains no accuracy.
+_CONTINUED_LENGTH = 1 / 8
+_CONTINUED_RATE = 0.3
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,19 @@ def make_plan(options: TrainOptions, defaults: Defaults, images: int, replicas: 
         patience=options.patience,
         keep_best=_given(options.keep_best, bool(options.patience) or not falls_to_zero),
         seed=options.seed,
+    )
+
+
+def continued_plan(plan: Plan, options: TrainOptions) -> Plan:
+    """For a network that has been through `plan` already, on most of the images."""
+    steps = plan.steps
+    if not (options.epochs or options.max_steps):
+        steps = max(round(_CONTINUED_LENGTH * plan.steps), plan.steps_per_epoch)
+    return replace(
+        plan,
+        steps=steps,
+        warmup_steps=math.ceil(plan.warmup_steps * steps / plan.steps),
+        learning_rate=_CONTINUED_RATE * plan.learning_rate,
     )
 
 

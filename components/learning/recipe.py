@@ -8,8 +8,9 @@ from pixelgate.components.model.choice import Settings
 from pixelgate.components.model.identity import Recipe
 from pixelgate.components.networks.options import ModelOptions
 
-# They say where and how often work is done, and not what is learnt.
+# They say where, how often and how quickly work is done, and not what is to be learnt.
 _OPERATIONAL = {
+    "warm_start",
     "checkpoint_steps",
     "checkpoint_seconds",
     "keep_checkpoints",

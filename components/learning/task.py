@@ -1,16 +1,18 @@
 """What is to be fitted: the data, a network and a plan, with the automatic settings filled in."""
 
+import copy
 from pathlib import Path
 
 import keras
+import numpy as np
 
 from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.artifacts.preprocessing import Preprocessing
 from pixelgate.components.artifacts.split_images import Images
 from pixelgate.components.common.splits import TRAIN, VALIDATION
-from pixelgate.components.learning.description import describe
+from pixelgate.components.learning.description import describe, with_plan
 from pixelgate.components.learning.options import TrainOptions
-from pixelgate.components.learning.plan import make_plan
+from pixelgate.components.learning.plan import continued_plan, make_plan
 from pixelgate.components.networks.catalog import choose_network
 from pixelgate.components.networks.options import ModelOptions
 
@@ -35,6 +37,15 @@ class Task:
         self.classes = self.preprocess.classes
         filled = self.network.filled(model, self.data.shape)
         self.settings = describe(self.network, scaling, filled, train, self.plan)
+        self.new_ids: np.ndarray | None = None
+        """If it continues a trained network: the training images that are new to that one."""
+
+    def continued(self, new_ids: np.ndarray) -> "Task":
+        """The same task, for a network that has learnt all the other training images."""
+        task = copy.copy(self)
+        task.plan, task.new_ids = continued_plan(self.plan, self.train), new_ids
+        task.settings = with_plan(self.settings, task.plan)
+        return task
 
     def build(self) -> keras.Model:
         """An untrained network."""

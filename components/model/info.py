@@ -29,12 +29,20 @@ class HistoryRow(BaseModel):
     seconds: float
 
 
+class Growth(BaseModel):
+    """How far a model that continues another has come since a training from the start."""
+
+    continuations: int = 0
+    added_images: int = 0
+
+
 class ModelInfo(BaseModel):
     format: int = FORMAT
     model_id: str
     training_key: str
     ancestor: str = NO_ANCESTOR
     """The id of the served model that its training started from."""
+    growth: Growth = Growth()
     classes: list[str]
     shape: ImageShape
     data_fingerprint: str

@@ -8,7 +8,6 @@ from tfx.types import Artifact, BaseChannel, ComponentSpec, standard_artifacts
 from tfx.types.component_spec import ChannelParameter, ExecutionParameter
 from tfx.utils.import_utils import import_class_by_path
 
-from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.artifacts.step import (
     StepDriver,
     StepExecutor,
@@ -27,7 +26,7 @@ from pixelgate.components.networks.options import ModelOptions
 from pixelgate.components.trainer import STEP
 from pixelgate.components.trainer.frozen_training import train_frozen
 from pixelgate.components.trainer.job import Job, JobResult, TrainerSettings
-from pixelgate.components.trainer.lineage import ancestor_stamp, served_ancestor
+from pixelgate.components.trainer.lineage import ancestor_stamp
 from pixelgate.components.trainer.training import Training
 
 LOCAL_WORKERS = "pixelgate.components.trainer.local_cluster.run_workers"
@@ -58,10 +57,7 @@ class Driver(StepDriver):
         if in_cluster():
             return uuid.uuid4().hex  # The other machines are waiting for this one.
         settings = _settings(parameters["settings"], parameters.get("hyperparameters"))
-        recipe = settings.recipe
-        fingerprint = DataSummary.read(parameters["examples"].uri).fingerprint
-        served = served_ancestor(settings.serving_dir, settings.train)
-        return digest(recipe, ancestor_stamp(served, fingerprint, recipe))
+        return digest(settings.recipe, ancestor_stamp(settings, Path(parameters["examples"].uri)))
 
 
 class Executor(StepExecutor):
@@ -106,8 +102,9 @@ class Trainer(BaseComponent):
 
     `hyperparameters` are a Tuner's. A frozen network's embeddings are kept in `cache_dir`.
     Checkpoints outlive a killed step only in a `checkpoint_dir` of their own. `serving_dir` is
-    where `train.start_from: served` looks. `worker_launcher` is the import path of the function
-    that is given the Job when several processes train.
+    where `train.start_from: served` looks, and `train.warm_start` needs `ledger_dir` too.
+    `worker_launcher` is the import path of the function that is given the Job when several
+    processes train.
     """
 
     SPEC_CLASS = Spec
@@ -128,6 +125,7 @@ class Trainer(BaseComponent):
         tensorboard_dir: Path | None = None,
         serving_dir: Path | None = None,
         cache_dir: Path | None = None,
+        ledger_dir: Path | None = None,
         worker_launcher: str = LOCAL_WORKERS,
     ) -> None:
         settings = TrainerSettings(
@@ -139,6 +137,7 @@ class Trainer(BaseComponent):
             tensorboard_dir=tensorboard_dir,
             serving_dir=serving_dir,
             cache_dir=cache_dir,
+            ledger_dir=ledger_dir,
         )
         refuse_password(settings.tracking.mlflow_uri)
         super().__init__(

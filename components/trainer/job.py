@@ -21,6 +21,7 @@ class TrainerSettings(BaseModel):
     checkpoint_dir: Path | None = None
     tensorboard_dir: Path | None = None
     serving_dir: Path | None = None
+    ledger_dir: Path | None = None
     cache_dir: Path | None = None
     choice: Choice | None = None
     """The Tuner's, which `model` and `train` already follow."""

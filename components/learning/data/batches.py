@@ -16,6 +16,10 @@ from pixelgate.components.learning.plan import Plan
 
 _ORDER, _MIRRORING, _SHIFTS = range(3)
 _PREFETCHED_STEPS = 4
+# A short training must see new images often to learn a new kind. But they may all be of one
+# class, so their repeats come to no more than this share of the images.
+_MOST_REPEATS = 4
+_REPEATED_SHARE = 0.25
 
 
 class Batch(NamedTuple):
@@ -27,8 +31,12 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    def __init__(self, images: Images, plan: Plan) -> None:
+    def __init__(self, images: Images, plan: Plan, new_ids: np.ndarray | None = None) -> None:
+        """An epoch holds each image once, and those with `new_ids` several times."""
         self._images, self._plan = images, plan
+        self._epoch = np.arange(len(images))
+        if new_ids is not None:
+            self._epoch = _with_repeats(np.isin(images.ids, new_ids))
         self._starts_mirrored = self._random(_MIRRORING).integers(2, size=len(images))
         self._order = lru_cache(maxsize=2)(self._shuffle)
 
@@ -37,7 +45,7 @@ class Batches:
         size = self._plan.batch_size
         share = slice(replica * size // replicas, (replica + 1) * size // replicas)
         images_before = step * size + np.arange(size)[share]
-        epochs, places = np.divmod(images_before, len(self._images))
+        epochs, places = np.divmod(images_before, len(self._epoch))
         indices = np.empty_like(places)
         for epoch in np.unique(epochs):
             in_epoch = epochs == epoch
@@ -75,7 +83,13 @@ class Batches:
         return indices.map(load).prefetch(_PREFETCHED_STEPS * local).with_options(options)
 
     def _shuffle(self, epoch: int) -> np.ndarray:
-        return self._random(_ORDER, epoch).permutation(len(self._images))
+        return self._random(_ORDER, epoch).permutation(self._epoch)
 
     def _random(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self._plan.seed, *purpose])
+
+
+def _with_repeats(is_new: np.ndarray) -> np.ndarray:
+    affordable = int(_REPEATED_SHARE * len(is_new) / max(is_new.sum(), 1))
+    repeats = np.clip(affordable, 1, _MOST_REPEATS)
+    return np.repeat(np.arange(len(is_new)), np.where(is_new, repeats, 1))
