@@ -9,6 +9,7 @@ from hypothesis import settings
 import pixelgate
 from tests.old_release import write_old_workdirs
 from tests.support import quick_config, write_folders
+from tests.webhook import webhook  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

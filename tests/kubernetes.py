@@ -1,4 +1,4 @@
-"""A real Kubernetes API server on loopback, with RBAC and admission but no nodes or controllers.
+"""A real Kubernetes API server on loopback, with RBAC, admission and Jobs, but no nodes.
 
 A test module gets the fixture with `from tests.kubernetes import cluster  # noqa: F401`.
 """
@@ -46,6 +46,18 @@ class Cluster(NamedTuple):
         )
         assert done.returncode == 0 or not check, done.stderr
         return done
+
+    def controllers(self):
+        """Runs those that give a Job its pods, and take them away with it."""
+        require("kube-controller-manager")
+        command = [
+            "kube-controller-manager",
+            f"--kubeconfig={self.kubeconfig}",
+            "--controllers=job,garbagecollector,serviceaccount",
+            "--leader-elect=false",
+            "--secure-port=0",
+        ]
+        return running(command, self.kubeconfig.parent)
 
 
 @pytest.fixture(scope="module")

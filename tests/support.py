@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -41,6 +42,13 @@ def write_folders(root, classes=CLASSES, per_class=60):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(encode(image))
     return root
+
+
+def with_two_classes_swapped(data, copy):
+    """An accident that the Reviewer stops."""
+    for name, misfiled in zip(CLASSES, ["zero", "two", "one"], strict=True):
+        shutil.copytree(data / name, copy / misfiled)
+    return copy
 
 
 def quick_config(data, workdir, *overrides):

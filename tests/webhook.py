@@ -1,7 +1,4 @@
-"""A webhook on loopback, which PIXELGATE_NOTIFY names.
-
-A test module gets the fixture with `from tests.webhook import webhook  # noqa: F401`.
-"""
+"""A webhook on loopback, which PIXELGATE_NOTIFY names."""
 
 import json
 import threading

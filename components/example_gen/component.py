@@ -21,7 +21,7 @@ from pixelgate.components.common.splits import SPLITS, TRAIN
 from pixelgate.components.common.wording import count
 from pixelgate.components.example_gen import STEP, mirror
 from pixelgate.components.example_gen.chunks import Chunk
-from pixelgate.components.example_gen.fingerprint import disown_if_changed, fingerprint
+from pixelgate.components.example_gen.fingerprint import data_fingerprint, disown_if_changed
 from pixelgate.components.example_gen.ingest import ingest
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.rebuilt_ledgers import rebuild_ledgers
@@ -45,9 +45,8 @@ class Driver(StepDriver):
     def stamp(self, **parameters: Any) -> str:
         # TFX's own fingerprint would miss a file that moved to another class folder.
         options = ImageOptions.model_validate_json(parameters["options"])
-        data = mirror.fetch(parameters["data"], parameters.get("cache_dir"))
-        files = open_source(data, options).files()
-        return fingerprint(files, optional_path(parameters.get("cache_dir")))
+        cache_dir = optional_path(parameters.get("cache_dir"))
+        return data_fingerprint(parameters["data"], options, cache_dir)
 
 
 class Executor(StepExecutor):

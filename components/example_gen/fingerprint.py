@@ -12,6 +12,9 @@ from pydantic import BaseModel, Field
 
 from pixelgate.components.common.digests import digest, file_digest
 from pixelgate.components.common.files import replacing
+from pixelgate.components.example_gen import mirror
+from pixelgate.components.example_gen.options import ImageOptions
+from pixelgate.components.example_gen.sources import open_source
 from pixelgate.components.example_gen.sources.item import Place
 
 _LEDGER_FILE = "files.json"
@@ -45,6 +48,11 @@ class Ledger(BaseModel):
         changed_at, rest, content = self.files.get(_key(path), (0, "", ""))
         same = (changed_at, rest) == (status.changed_at, status.rest)
         return content if same and changed_at <= self.read_at - _CLOCK_TICK_NS else ""
+
+
+def data_fingerprint(data: str, options: ImageOptions, cache_dir: Path | None) -> str:
+    """Of all the files of a source. One in a bucket is fetched first."""
+    return fingerprint(open_source(mirror.fetch(data, cache_dir), options).files(), cache_dir)
 
 
 def fingerprint(paths: Sequence[str], cache_dir: Path | None) -> str:

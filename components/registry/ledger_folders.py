@@ -15,7 +15,7 @@ _TEST_IMAGES = "Split-test"
 
 def install_ledger(source: Path, ledger_dir: Path, model_id: str) -> None:
     """Call it with `serving_lock` held, and before publishing: no version lacks its ledger."""
-    ledger_dir.mkdir(parents=True, exist_ok=True)
+    ledger_dir.mkdir(mode=0o770, parents=True, exist_ok=True)  # It holds pictures and file names.
     with tempfile.TemporaryDirectory(prefix=_STAGING, dir=ledger_dir) as staging:
         staged, installed = Path(staging, "new"), ledger_dir / model_id
         shutil.copytree(source, staged, copy_function=link_or_copy)

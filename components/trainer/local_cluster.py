@@ -67,7 +67,7 @@ def run_workers(job: Job) -> None:
         for _ in processes:
             index, error = ended.get()
             if status := processes[index].returncode:
-                raise _worker_failure(f"Worker {index}", status, error)
+                raise worker_failure(f"Worker {index}", status, error)
     except KeyboardInterrupt:
         processes[0].terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -98,7 +98,7 @@ def relay(lines: Iterable[bytes | str], quiet: bool = False) -> str | None:
     return error
 
 
-def _worker_failure(name: str, status: int, error: str | None) -> PixelgateError:
+def worker_failure(name: str, status: int, error: str | None) -> PixelgateError:
     if error:
         return InputError(error) if status == InputError.exit_code else PixelgateError(error)
     if status == -signal.SIGALRM:

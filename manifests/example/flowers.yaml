@@ -1,4 +1,4 @@
-# pipeline.yaml, beside this file, is what this compiles to with --image registry.example/pixelgate:0.1.0
+# pipeline.yaml, beside this file, is what this compiles to with --image registry.example/pixelgate:1
 name: flowers
 data: data/flowers
 kubeflow:

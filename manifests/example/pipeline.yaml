@@ -148,12 +148,12 @@ deploymentSpec:
               report: Output[HTML],
           ) -> None:
               from pixelgate.pipeline.kubeflow.step import pod
-              from pixelgate.pipeline.kubeflow.views import show_evaluation
+              from pixelgate.pipeline.kubeflow.views import report_folder, show_evaluation
 
               with pod(run_id, data, workdir, settings) as run:
-                  show_evaluation(run.launch(step), metrics, confusion_matrix, report)
+                  show_evaluation(report_folder(run, run.launch(step)), metrics, confusion_matrix, report)
 
-        image: registry.example/pixelgate:0.1.0
+        image: registry.example/pixelgate:1
         resources:
           cpuRequest: 1
           memoryLimit: 4
@@ -189,7 +189,7 @@ deploymentSpec:
               with pod(run_id, data, workdir, settings) as run:
                   run.launch(step)
 
-        image: registry.example/pixelgate:0.1.0
+        image: registry.example/pixelgate:1
         resources:
           cpuRequest: 1
           memoryLimit: 4
@@ -227,11 +227,10 @@ deploymentSpec:
 
               with pod(run_id, data, workdir, settings) as run:
                   run.launch(step)
-                  result = run.finish()
-                  show_result(result, summary)
-              return result.outcome
+                  show_result(run.result, summary)
+              return run.result.outcome
 
-        image: registry.example/pixelgate:0.1.0
+        image: registry.example/pixelgate:1
         resources:
           cpuRequest: 1
           memoryLimit: 4
@@ -267,7 +266,7 @@ deploymentSpec:
               with pod(run_id, data, workdir, settings) as run:
                   run.launch(step)
 
-        image: registry.example/pixelgate:0.1.0
+        image: registry.example/pixelgate:1
         resources:
           cpuRequest: 1
           memoryLimit: 4
@@ -303,7 +302,7 @@ deploymentSpec:
               with pod(run_id, data, workdir, settings) as run:
                   run.launch(step)
 
-        image: registry.example/pixelgate:0.1.0
+        image: registry.example/pixelgate:1
         resources:
           accelerator:
             count: '1'
@@ -344,7 +343,7 @@ deploymentSpec:
               with pod(run_id, data, workdir, settings) as run:
                   run.launch(step)
 
-        image: registry.example/pixelgate:0.1.0
+        image: registry.example/pixelgate:1
         resources:
           cpuRequest: 1
           memoryLimit: 4
@@ -378,7 +377,7 @@ deploymentSpec:
               if outcome == "rejected":
                   raise SystemExit("Rejected: nothing was published. The Evaluator's report says why.")
 
-        image: registry.example/pixelgate:0.1.0
+        image: registry.example/pixelgate:1
         resources:
           cpuRequest: 0.1
           memoryLimit: 0.5
@@ -411,7 +410,7 @@ root:
               runtimeValue:
                 constant: '{"config": {"kubeflow": {"trainer": {"cpu": 4.0, "gpus": 1, "memory_gb": 16.0,
                   "tolerations": [{"effect": "NoSchedule", "key": "nvidia.com/gpu", "operator": "Exists"}]}},
-                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:0.1.0"}'
+                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:1"}'
             step:
               runtimeValue:
                 constant: Evaluator
@@ -423,7 +422,7 @@ root:
           backoffMaxDuration: 2592000s
           maxRetryCount: 2
         taskInfo:
-          name: Evaluator
+          name: evaluator
       example-gen:
         cachingOptions: {}
         componentRef:
@@ -439,7 +438,7 @@ root:
               runtimeValue:
                 constant: '{"config": {"kubeflow": {"trainer": {"cpu": 4.0, "gpus": 1, "memory_gb": 16.0,
                   "tolerations": [{"effect": "NoSchedule", "key": "nvidia.com/gpu", "operator": "Exists"}]}},
-                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:0.1.0"}'
+                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:1"}'
             step:
               runtimeValue:
                 constant: ExampleGen
@@ -451,7 +450,7 @@ root:
           backoffMaxDuration: 2592000s
           maxRetryCount: 2
         taskInfo:
-          name: ExampleGen
+          name: example-gen
       pusher:
         cachingOptions: {}
         componentRef:
@@ -470,7 +469,7 @@ root:
               runtimeValue:
                 constant: '{"config": {"kubeflow": {"trainer": {"cpu": 4.0, "gpus": 1, "memory_gb": 16.0,
                   "tolerations": [{"effect": "NoSchedule", "key": "nvidia.com/gpu", "operator": "Exists"}]}},
-                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:0.1.0"}'
+                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:1"}'
             step:
               runtimeValue:
                 constant: Pusher
@@ -482,7 +481,7 @@ root:
           backoffMaxDuration: 2592000s
           maxRetryCount: 2
         taskInfo:
-          name: Pusher
+          name: pusher
       reviewer:
         cachingOptions: {}
         componentRef:
@@ -500,7 +499,7 @@ root:
               runtimeValue:
                 constant: '{"config": {"kubeflow": {"trainer": {"cpu": 4.0, "gpus": 1, "memory_gb": 16.0,
                   "tolerations": [{"effect": "NoSchedule", "key": "nvidia.com/gpu", "operator": "Exists"}]}},
-                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:0.1.0"}'
+                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:1"}'
             step:
               runtimeValue:
                 constant: Reviewer
@@ -512,7 +511,7 @@ root:
           backoffMaxDuration: 2592000s
           maxRetryCount: 2
         taskInfo:
-          name: Reviewer
+          name: reviewer
       trainer:
         cachingOptions: {}
         componentRef:
@@ -531,7 +530,7 @@ root:
               runtimeValue:
                 constant: '{"config": {"kubeflow": {"trainer": {"cpu": 4.0, "gpus": 1, "memory_gb": 16.0,
                   "tolerations": [{"effect": "NoSchedule", "key": "nvidia.com/gpu", "operator": "Exists"}]}},
-                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:0.1.0"}'
+                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:1"}'
             step:
               runtimeValue:
                 constant: Trainer
@@ -543,7 +542,7 @@ root:
           backoffMaxDuration: 2592000s
           maxRetryCount: 2
         taskInfo:
-          name: Trainer
+          name: trainer
       transform:
         cachingOptions: {}
         componentRef:
@@ -562,7 +561,7 @@ root:
               runtimeValue:
                 constant: '{"config": {"kubeflow": {"trainer": {"cpu": 4.0, "gpus": 1, "memory_gb": 16.0,
                   "tolerations": [{"effect": "NoSchedule", "key": "nvidia.com/gpu", "operator": "Exists"}]}},
-                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:0.1.0"}'
+                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:1"}'
             step:
               runtimeValue:
                 constant: Transform
@@ -574,7 +573,7 @@ root:
           backoffMaxDuration: 2592000s
           maxRetryCount: 2
         taskInfo:
-          name: Transform
+          name: transform
       verdict:
         cachingOptions: {}
         componentRef:

@@ -15,7 +15,7 @@ spec:
       terminationGracePeriodSeconds: 1
       securityContext:
         runAsNonRoot: true
-        # Opens a new volume to the image's user. Kubeflow cannot set this on the steps' pods.
+        # Opens a new volume to the image's user, where its driver does so for a shared one.
         fsGroup: 10001
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile:

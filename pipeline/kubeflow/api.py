@@ -27,7 +27,7 @@ class Uploaded:
 
     def __init__(self, client: Client, settings: Settings, pipeline: str) -> None:
         self._client, self._name = client, settings.pipeline_name
-        self._service_account = settings.service_account
+        self._service_account = settings.config.kubeflow.service_account
         self._experiment_id = client.create_experiment(self._name).experiment_id
         with tempfile.TemporaryDirectory() as folder:
             package = Path(folder, "pipeline.yaml")
@@ -39,15 +39,22 @@ class Uploaded:
         return self._client.run_pipeline(**self._job()).run_id
 
     def schedule(self, cron: Cron) -> tuple[Change, str]:
-        """Leaves exactly one schedule, and returns its id. Kubeflow has no call to update one."""
+        """Leaves one schedule enabled, and returns its id. Kubeflow has no call to update one."""
         client = self._client
         listed = _every(
             client.list_recurring_runs, "recurring_runs", experiment_id=self._experiment_id
         )
         existing = [schedule for schedule in listed if schedule.display_name == self._name]
+        enabled = {schedule.recurring_run_id for schedule in existing if schedule.mode == "ENABLE"}
+        existing.sort(key=lambda schedule: schedule.recurring_run_id not in enabled)
         kept = next((schedule for schedule in existing if self._matches(schedule, cron)), None)
         old = [schedule.recurring_run_id for schedule in existing if schedule is not kept]
-        was_enabled = kept is not None and kept.mode == "ENABLE"
+        was_enabled = kept is not None and kept.recurring_run_id in enabled
+        change: Change = "unchanged" if was_enabled else "enabled"
+        if not existing:
+            change = "created"
+        elif kept is None or enabled.intersection(old):
+            change = "replaced"
 
         # In this order two are never enabled, and a refusal of the new one leaves the old running.
         kept = kept or client.create_recurring_run(
@@ -61,12 +68,27 @@ class Uploaded:
             client.disable_recurring_run(schedule_id)
         if not was_enabled:
             client.enable_recurring_run(kept.recurring_run_id)
-        for schedule_id in old:
-            client.delete_recurring_run(schedule_id)
+        self._delete_idle(old)
+        if self._service_account not in (None, kept.service_account):
+            log.warning(
+                "Scheduled runs will use the account %s, not %s: Kubeflow heeds "
+                "kubeflow.service_account in a schedule only from 2.17.",
+                kept.service_account,
+                self._service_account,
+            )
+        return change, kept.recurring_run_id
 
-        if old or not existing:
-            return "replaced" if old else "created", kept.recurring_run_id
-        return "unchanged" if was_enabled else "enabled", kept.recurring_run_id
+    def _delete_idle(self, schedule_ids: list[str]) -> None:
+        """A schedule owns its runs, so deleting it would kill one that is training."""
+        if not schedule_ids:
+            return
+        runs = _every(self._client.list_runs, "runs", experiment_id=self._experiment_id)
+        busy = {run.recurring_run_id for run in runs if run.state not in _ENDED}
+        for schedule_id in schedule_ids:
+            if schedule_id in busy:
+                log.info("The old schedule stays, disabled, since a run of it has not ended.")
+            else:
+                self._client.delete_recurring_run(schedule_id)
 
     def _upload(self, package: str, version_name: str) -> Any:
         client, namespace = self._client, self._client.get_user_namespace()
@@ -81,7 +103,8 @@ class Uploaded:
             package, version_name, pipeline_id=pipeline.pipeline_id
         )
 
-    def _job(self) -> dict[str, str]:
+    def _job(self) -> dict[str, str | None]:
+        """With no account unless one is configured: from 2.18, Kubeflow refuses most."""
         return {
             "job_name": self._name,
             "experiment_id": self._experiment_id,
@@ -91,6 +114,7 @@ class Uploaded:
         }
 
     def _matches(self, schedule: Any, cron: Cron) -> bool:
+        """The version covers the account, since it holds the whole configuration."""
         reference, trigger = schedule.pipeline_version_reference, schedule.trigger
         return bool(
             reference
@@ -98,7 +122,6 @@ class Uploaded:
             and trigger
             and trigger.cron_schedule
             and trigger.cron_schedule.cron == cron.for_kubeflow
-            and schedule.service_account == self._service_account
             and str(schedule.max_concurrency) == "1"
             and schedule.no_catchup
         )

@@ -15,7 +15,7 @@ from pixelgate.components.evaluator import STEP as EVALUATOR
 from pixelgate.components.pusher import STEP as PUSHER
 from pixelgate.pipeline.dag import create_pipeline
 from pixelgate.pipeline.kubeflow import tasks
-from pixelgate.pipeline.kubeflow.pods import VERDICT, kubernetes_spec, resource_spec, step_resources
+from pixelgate.pipeline.kubeflow.pods import VERDICT, kubernetes_spec, resource_spec, task_resources
 from pixelgate.pipeline.kubeflow.settings import Settings
 from pixelgate.pipeline.kubeflow.yaml_text import to_yaml
 
@@ -30,10 +30,10 @@ def compile_pipeline(settings: Settings) -> str:
     platform = {}
     for task in spec["root"]["dag"]["tasks"].values():
         label = spec["components"][task["componentRef"]["name"]]["executorLabel"]
-        step, retries = task["taskInfo"]["name"], settings.config.kubeflow.retries
-        if retries and step != VERDICT:
+        name, retries = task["taskInfo"]["name"], settings.config.kubeflow.retries
+        if retries and name != VERDICT:
             task["retryPolicy"] = {"maxRetryCount": retries, **_BACKOFF}
-        resources = step_resources(settings.config, step)
+        resources = task_resources(settings.config, name)
         container = spec["deploymentSpec"]["executors"][label]["container"]
         container["resources"] = resource_spec(resources)
         platform[label] = kubernetes_spec(settings, resources)
@@ -48,9 +48,10 @@ def _graph(settings: Settings) -> Any:
 
     def add_task(step: str, function: Callable, /, **arguments: Any) -> dsl.PipelineTask:
         component = dsl.component(function, base_image=settings.image, install_kfp_package=False)
+        # With no display name: Kubeflow 2.5 files outputs under that, and looks under this one.
         component.component_spec.name = to_snake(step).replace("_", "-")
         # Kubeflow's cache would miss new images under the same path. TFX's, with our key, stays on.
-        return component(**arguments).set_display_name(step).set_caching_options(False)
+        return component(**arguments).set_caching_options(False)
 
     @dsl.pipeline(name=settings.pipeline_name, description=f"Keeps {config.name} fresh.")
     def graph(data: str = str(config.data), workdir: str = str(config.workdir)) -> None:

@@ -4,15 +4,18 @@ from pathlib import Path
 from typing import Any
 
 import pixelgate
+from pixelgate.components.common.buckets import is_uri
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.files import replacing
-from pixelgate.pipeline.kubeflow.settings import Settings
+from pixelgate.pipeline.kubeflow.pods import secret_variables
+from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings
 from pixelgate.pipeline.kubeflow.yaml_text import to_yaml
 
 MANIFESTS = Path(pixelgate.__file__).with_name("manifests")
 HEADER = "# Written by `pixelgate compile`, which replaces this file.\n"
 
 _POD = "/spec/template/spec"
+_OF_STORES = ("AWS_", "GOOGLE_")
 
 
 def manifests(settings: Settings) -> dict[str, str]:
@@ -20,8 +23,7 @@ def manifests(settings: Settings) -> dict[str, str]:
     options = settings.config.kubeflow
     bases = {
         "volume": None if options.volume.claim else _volume(settings),
-        "account": None if options.service_account else [],
-        "tfjobs": _tfjobs(settings) if settings.config.train.workers > 1 else None,
+        "workers": _workers(settings) if settings.config.train.workers > 1 else None,
         "mysql": None if options.mysql.host else _mysql(settings),
         "shell": _shell(settings),
     }
@@ -32,6 +34,8 @@ def manifests(settings: Settings) -> dict[str, str]:
         for path in sorted((MANIFESTS / name).rglob("*.*"))
     }
     files["serving/kustomization.yaml"] = _serving(settings)
+    if is_uri(settings.config.publish.to):
+        files["serving-from-bucket/kustomization.yaml"] = _serving_from_bucket(settings)
     files["kustomization.yaml"] = _kustomization(
         resources=[*(f"bases/{name}" for name in used), "serving"],
         patches=[patch for patches in used.values() for patch in patches],
@@ -62,9 +66,11 @@ def _volume(settings: Settings) -> list[dict]:
     return [_patch("PersistentVolumeClaim", "pixelgate", values)]
 
 
-def _tfjobs(settings: Settings) -> list[dict]:
-    values = {"/subjects/0/name": settings.service_account}
-    return [_patch("RoleBinding", "pixelgate-tfjobs", values)]
+def _workers(settings: Settings) -> list[dict]:
+    if not (account := settings.config.kubeflow.service_account):
+        return []
+    values = {"/subjects": [{"kind": "ServiceAccount", "name": account}]}
+    return [_patch("RoleBinding", "pixelgate-workers", values)]
 
 
 def _mysql(settings: Settings) -> list[dict]:
@@ -77,6 +83,8 @@ def _shell(settings: Settings) -> list[dict]:
     pull_secret = settings.config.kubeflow.image_pull_secret
     values = {
         f"{_POD}/containers/0/image": settings.image,
+        # A rollback is copied to publish.to as well.
+        f"{_POD}/containers/0/env": secret_variables(settings.config.kubeflow.secrets),
         f"{_POD}/volumes/0/persistentVolumeClaim/claimName": settings.claim,
         f"{_POD}/imagePullSecrets": pull_secret and [{"name": pull_secret}],
     }
@@ -84,7 +92,6 @@ def _shell(settings: Settings) -> list[dict]:
 
 
 def _serving(settings: Settings) -> str:
-    """Named and labelled for the model, so that several can share a namespace."""
     config = settings.config
     variables = {"MODEL_NAME": config.name, "MODEL_BASE_PATH": str(config.workdir / "serving")}
     env = [{"name": name, "value": value} for name, value in variables.items()]
@@ -92,6 +99,30 @@ def _serving(settings: Settings) -> str:
         "containers": [{"name": "serving", "env": env}],
         "volumes": [{"name": "pixelgate", "persistentVolumeClaim": {"claimName": settings.claim}}],
     }
+    return _server("base", pod, settings)
+
+
+def _serving_from_bucket(settings: Settings) -> str:
+    config, options = settings.config, settings.config.kubeflow
+    source = str(config.publish.to).replace("$", "$$")  # Kubernetes expands $(NAME).
+    credentials = {
+        name: secret for name, secret in options.secrets.items() if name.startswith(_OF_STORES)
+    }
+    follower = {
+        "name": "follow",
+        "image": settings.image,
+        "args": [source, str(MOUNT / "serving"), "--name", config.name],
+        "env": secret_variables(credentials),
+    }
+    server = {"name": "serving", "env": [{"name": "MODEL_NAME", "value": config.name}]}
+    pod: dict[str, Any] = {"containers": [server, follower]}
+    if options.image_pull_secret:
+        pod["imagePullSecrets"] = [{"name": options.image_pull_secret}]
+    return _server("bucket", pod, settings)
+
+
+def _server(base: str, pod: dict, settings: Settings) -> str:
+    """Named and labelled for the model, so that several can share a namespace."""
     deployment = {
         "apiVersion": "apps/v1",
         "kind": "Deployment",
@@ -99,7 +130,7 @@ def _serving(settings: Settings) -> str:
         "spec": {"template": {"spec": pod}},
     }
     return _kustomization(
-        resources=["../bases/serving/base"],
+        resources=[f"../bases/serving/{base}"],
         nameSuffix=f"-{settings.slug}",
         labels=[{"pairs": {"app.kubernetes.io/instance": settings.slug}, "includeSelectors": True}],
         patches=[{"patch": to_yaml(deployment)}],

@@ -73,11 +73,11 @@ class MysqlOptions(Options):
 
 class KubeflowOptions(Options):
     retries: int = Field(2, ge=0, le=100)
-    """How often a step is started again. The Trainer resumes from its last checkpoint."""
+    """How often a step is started again after a crash. The Trainer resumes from a checkpoint."""
     fail_on_rejection: bool = True
     """Ends the run with a task, `verdict`, that fails if the gate rejected the model."""
     service_account: ObjectName | None = None
-    """An account of your own for the runs. Automatic: the manifests make one, `pixelgate`."""
+    """An account of your own for the runs. Automatic: the installation's default."""
     image_pull_secret: ObjectName | None = None
     """The Secret that opens a private registry."""
     secrets: dict[Variable, SecretKey] = Field(default={})

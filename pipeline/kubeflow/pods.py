@@ -17,19 +17,21 @@ from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings
 
 GPU = "nvidia.com/gpu"
 VERDICT = "verdict"
+SHARED_MEMORY = "/dev/shm"
+"""NCCL needs more there than the 64 MB that a container gets."""
 
 _WATCHING_WORKERS = Resources(cpu=0.25, memory_gb=2)
 _READING_THE_OUTCOME = Resources(cpu=0.1, memory_gb=0.5)
 
 
-def step_resources(config: Config, step: str) -> Resources:
-    if step == VERDICT:
+def task_resources(config: Config, task: str) -> Resources:
+    if task == VERDICT:
         return _READING_THE_OUTCOME
-    if step == TRAINER.name and config.train.workers > 1:
+    if task == TRAINER.name.lower() and config.train.workers > 1:
         return _WATCHING_WORKERS
-    if step == TUNER.name:  # It embeds and trains too.
+    if task == TUNER.name.lower():  # It embeds and trains too.
         return config.kubeflow.trainer
-    return getattr(config.kubeflow, to_snake(step), Resources())
+    return getattr(config.kubeflow, to_snake(task), Resources())
 
 
 def resource_spec(resources: Resources) -> dict:
@@ -56,7 +58,7 @@ def resource_spec(resources: Resources) -> dict:
 
 def kubernetes_spec(settings: Settings, resources: Resources) -> dict:
     options = settings.config.kubeflow
-    secrets = secret_keys(options.secrets | credential_secrets(options.mysql))
+    secrets = _secret_keys(options.secrets | credential_secrets(options.mysql))
     spec: dict[str, Any] = {
         "pvcMount": [{"constant": settings.claim, "mountPath": str(MOUNT)}],
         "secretAsEnv": [
@@ -67,6 +69,10 @@ def kubernetes_spec(settings: Settings, resources: Resources) -> dict:
     if options.image_pull_secret:
         spec["imagePullSecret"] = [{"secretName": options.image_pull_secret}]
     if isinstance(resources, TrainerResources):
+        if resources.gpus > 1:
+            spec["emptyDirMounts"] = [
+                {"volumeName": "shared-memory", "mountPath": SHARED_MEMORY, "medium": "Memory"}
+            ]
         if resources.node_selector:
             spec["nodeSelector"] = {"labels": resources.node_selector}
         if resources.tolerations:
@@ -82,6 +88,14 @@ def tolerations(resources: TrainerResources) -> list[dict]:
     return [toleration.model_dump(exclude_none=True) for toleration in resources.tolerations]
 
 
-def secret_keys(secrets: dict[str, str]) -> list[list[str]]:
+def secret_variables(secrets: dict[str, str]) -> list[dict]:
+    """A container's `env`."""
+    return [
+        {"name": variable, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}
+        for variable, secret, key in _secret_keys(secrets)
+    ]
+
+
+def _secret_keys(secrets: dict[str, str]) -> list[list[str]]:
     """Each is a variable, its Secret, and its key there."""
     return [[variable, *source.split("/")] for variable, source in sorted(secrets.items())]

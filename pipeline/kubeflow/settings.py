@@ -22,8 +22,9 @@ from pixelgate.pipeline.config.schema import Config
 
 MOUNT = Path("/mnt/pixelgate")
 
-# The settings reach a pod inside one argument, and Linux allows an argument 128 KB.
-_MOST_CHARACTERS = 60_000
+# Argo puts the settings twice into one variable, inside three layers of JSON. Linux allows a
+# variable 128 KB, and a pod with a longer one cannot start.
+_MOST_ESCAPED_CHARACTERS = 45_000
 _IMAGE = re.compile(r"[A-Za-z0-9][-A-Za-z0-9_.:/@]*")
 _SECRET_NAME = re.compile("secret|password|token|access_key|connection_string", re.IGNORECASE)
 # Argo, Kubernetes and Kubeflow's local runner would each rewrite one of these.
@@ -46,10 +47,11 @@ class Settings(BaseModel):
         _refuse_tracking_in_a_pod(here.tracking.mlflow_uri)
         config = _on_cluster(load_options(Config, source, overrides, anchor=False), here)
         settings = cls(config=config, image=image, model_source=_model_source(here))
-        if len(settings.as_parameter()) > _MOST_CHARACTERS:
+        escaped = json.dumps(json.dumps(json.dumps(settings.as_parameter())))
+        if len(escaped) > _MOST_ESCAPED_CHARACTERS:
             raise InputError(
-                f"The configuration and the file of model.function pass {_MOST_CHARACTERS:,} "
-                "characters. Install the file in the image, and name it as module:function."
+                "The configuration and the file of model.function are too long for a pod, which "
+                "takes about 30 KB. Install the file in the image, and name it as module:function."
             )
         return settings
 
@@ -76,10 +78,6 @@ class Settings(BaseModel):
     @property
     def claim(self) -> str:
         return self.config.kubeflow.volume.claim or "pixelgate"
-
-    @property
-    def service_account(self) -> str:
-        return self.config.kubeflow.service_account or "pixelgate"
 
 
 def _on_cluster(typed: Config, here: Config) -> Config:

@@ -21,10 +21,10 @@ def evaluate(
     report: Output[HTML],
 ) -> None:
     from pixelgate.pipeline.kubeflow.step import pod
-    from pixelgate.pipeline.kubeflow.views import show_evaluation
+    from pixelgate.pipeline.kubeflow.views import report_folder, show_evaluation
 
     with pod(run_id, data, workdir, settings) as run:
-        show_evaluation(run.launch(step), metrics, confusion_matrix, report)
+        show_evaluation(report_folder(run, run.launch(step)), metrics, confusion_matrix, report)
 
 
 def push(
@@ -35,9 +35,8 @@ def push(
 
     with pod(run_id, data, workdir, settings) as run:
         run.launch(step)
-        result = run.finish()
-        show_result(result, summary)
-    return result.outcome
+        show_result(run.result, summary)
+    return run.result.outcome
 
 
 def verdict(outcome: str) -> None:

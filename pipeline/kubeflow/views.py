@@ -8,24 +8,29 @@ from typing import TYPE_CHECKING
 import numpy as np
 from kfp.dsl import HTML, ClassificationMetrics, Markdown, Metrics
 
-from pixelgate.components.evaluator.evaluation import Evaluation
+from pixelgate.components.evaluator.evaluation import EVALUATION_FILE, Evaluation
 from pixelgate.pipeline.runner.result import RunResult
 
 if TYPE_CHECKING:
+    from pixelgate.pipeline.kubeflow.step import Run
     from pixelgate.pipeline.runner.launch import FinishedStep
 
 # The matrix is stored in a database row, and drawn whole.
 _MOST_CLASSES = 40
 
 
+def report_folder(run: "Run", evaluator: "FinishedStep | None") -> Path:
+    """The Evaluator's own or, if the run ended before that step, the run's."""
+    return Path(evaluator.outputs["evaluation"].uri) if evaluator else run.result.report.parent
+
+
 def show_evaluation(
-    step: "FinishedStep", metrics: Metrics, matrix: ClassificationMetrics, report: HTML
+    folder: Path, metrics: Metrics, matrix: ClassificationMetrics, report: HTML
 ) -> None:
-    if step.report.ends_the_run:
+    shutil.copyfile(Evaluation.report(folder), report.path)
+    if not (folder / EVALUATION_FILE).exists():  # The Reviewer stopped the run.
         metrics.log_metric("passed_gate", 0)
-        shutil.copyfile(Evaluation.report(Path(step.outputs["review"].uri)), report.path)
         return
-    folder = Path(step.outputs["evaluation"].uri)
     evaluation = Evaluation.read(folder)
     figures = {
         "passed_gate": int(evaluation.blessed),
@@ -38,7 +43,6 @@ def show_evaluation(
     for name, value in figures.items():
         metrics.log_metric(name, value)
     matrix.log_confusion_matrix(*most_confused(evaluation.classes, evaluation.confusion_matrix()))
-    shutil.copyfile(Evaluation.report(folder), report.path)
 
 
 def most_confused(classes: list[str], rows: list[list[int]]) -> tuple[list[str], list[list[int]]]:

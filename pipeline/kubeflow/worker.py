@@ -1,12 +1,19 @@
-"""A TFJob's worker. It reports through the volume, so that the step needs no access to pods."""
+"""A worker's pod. It reports through the volume, so that the step needs no access to pods.
 
+The training is a child process. This one is the pod's PID 1, which Linux shields from the
+signal that ends the wait for missing peers.
+"""
+
+import json
 import os
+import signal
+import subprocess
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 
-from pixelgate.components.learning.distribute.cluster import worker_index
+from pixelgate.components.common.files import replacing
 from pixelgate.components.trainer import worker_process
+from pixelgate.pipeline.kubeflow.volume import keep_downloads
 
 
 def output_file(job_file: Path, index: int) -> Path:
@@ -22,16 +29,24 @@ def crash_file(job_file: Path, index: int) -> Path:
     return job_file.with_name(f"worker-{index}.stderr")
 
 
-def main(job_file: Path) -> int:
-    index = worker_index()
-    with crash_file(job_file, index).open("wb") as crashes:
-        os.dup2(crashes.fileno(), sys.stderr.fileno())
-    with output_file(job_file, index).open("a", buffering=1) as output, redirect_stdout(output):
-        status = worker_process.main(str(job_file))
-    status_file(job_file, index).write_text(str(status))
-    return status
+def main(job_file: Path, addresses: list[str]) -> int:
+    index = int(os.environ["JOB_COMPLETION_INDEX"])
+    os.environ["TF_CONFIG"] = json.dumps(
+        {"cluster": {"worker": addresses}, "task": {"type": "worker", "index": index}}
+    )
+    keep_downloads()
+    command = [sys.executable, "-m", worker_process.__name__, job_file, worker_process.SUPERVISED]
+    with (
+        crash_file(job_file, index).open("wb") as crashes,
+        output_file(job_file, index).open("ab") as output,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=crashes) as training,
+    ):
+        signal.signal(signal.SIGTERM, lambda *_: training.terminate())
+        status = training.wait()
+    with replacing(status_file(job_file, index)) as file:
+        file.write(str(status).encode())
+    return int(status != 0)
 
 
 if __name__ == "__main__":
-    # A multi-worker strategy can hang at exit, waiting for peers that have already left.
-    os._exit(main(Path(sys.argv[1])))
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))

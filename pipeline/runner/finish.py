@@ -16,7 +16,6 @@ from pixelgate.components.common.progress import log
 from pixelgate.components.evaluator import STEP as EVALUATOR
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.evaluator.review.outcome import Review
-from pixelgate.components.registry.versions import served_version
 from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.runner.outside import after_run, noticing_kills
 from pixelgate.pipeline.runner.result import (
@@ -82,10 +81,7 @@ def recording_failure(workdir: Workdir, config: Config, run_id: str) -> Iterator
         with noticing_kills(workdir, config, run_id), _explaining_full_disk(workdir):
             yield
     except (Exception, KeyboardInterrupt) as error:
-        served = served_version(workdir.serving)
-        record = RunRecord(
-            outcome="failed", reason=cause_of(error), version=served.number if served else None
-        )
+        record = RunRecord.of_failure(cause_of(error), workdir.serving)
         with _housekeeping(f"record the run in {workdir.reports}"):
             record.write(workdir.reports / run_id)
         _tidy(workdir, config)

@@ -40,6 +40,10 @@ def release(workdir: Workdir, run_id: str) -> None:
     (workdir.claims / f"{run_id}.claim").unlink(missing_ok=True)
 
 
+def unfinished_runs(workdir: Workdir) -> set[str]:
+    return {file.stem for file in workdir.claims.glob("*.claim")}
+
+
 def live_claims(workdir: Workdir) -> dict[Path, float]:
     """Each claimed path, and when its run last ended a step. Abandoned claims are dropped."""
     claimed: dict[Path, float] = {}

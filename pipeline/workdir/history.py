@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.files import replacing
+from pixelgate.components.registry.versions import served_version
 
 RUN_FILE = "run.json"
 
@@ -21,6 +22,11 @@ class RunRecord(BaseModel):
     version: int | None
     """What was served after the run."""
     accuracy: float | None = None
+
+    @classmethod
+    def of_failure(cls, cause: str, serving_dir: Path) -> "RunRecord":
+        served = served_version(serving_dir)
+        return cls(outcome="failed", reason=cause, version=served.number if served else None)
 
     def write(self, folder: Path) -> None:
         with replacing(folder / RUN_FILE) as file:

@@ -36,6 +36,8 @@ class Workdir:
         self.cache = self.pipeline / "cache"
         self.claims = self.pipeline / "claims"
         self.running = self.pipeline / "running"
+        self.notes = self.pipeline / "notes"
+        self.settled = self.pipeline / "settled.json"
         self.code = self.pipeline / "code"
         self.logs = self.pipeline / "logs"
 

@@ -6,21 +6,16 @@ import pixelgate
 from pixelgate.pipeline.runner.finish import recording_failure
 from pixelgate.pipeline.runner.outside import after_run
 from pixelgate.pipeline.workdir.layout import Workdir
-from tests.support import cli, quick_config
-from tests.webhook import SECRET, webhook  # noqa: F401
+from tests.support import cli, quick_config, with_two_classes_swapped
+from tests.webhook import SECRET
 
 UNTRAINED = ("model.name=mlp", "train.learning_rate=1e-9")
 
 
-@pytest.fixture
-def hook(webhook):  # noqa: F811
-    return webhook
-
-
-def test_a_rejection_is_told_and_a_failing_webhook_loses_no_run(hook, published, workdir_copy):
-    hook.status = 500
+def test_a_rejection_is_told_and_a_failing_webhook_loses_no_run(webhook, published, workdir_copy):
+    webhook.status = 500
     result = pixelgate.run(quick_config(published.data, workdir_copy, *UNTRAINED))
-    [alert] = hook.alerts
+    [alert] = webhook.alerts
     assert (result.outcome, alert["title"]) == ("rejected", "pixelgate classifier: rejected")
     for part in (result.reason, "Version 1 is still served.", result.report, result.override_code):
         assert str(part) in alert["message"]
@@ -28,15 +23,23 @@ def test_a_rejection_is_told_and_a_failing_webhook_loses_no_run(hook, published,
     assert not any(SECRET.encode() in path.read_bytes() for path in files)
 
 
+def test_a_run_that_the_reviewer_stops_is_a_rejection(webhook, published, workdir_copy, tmp_path):
+    data = with_two_classes_swapped(published.data, tmp_path / "data")
+    result = pixelgate.run(quick_config(data, workdir_copy))
+    [alert] = webhook.alerts
+    assert (alert["title"], result.accuracy) == ("pixelgate classifier: rejected", None)
+    assert result.reason in alert["message"] and result.override_code in alert["message"]
+
+
 @pytest.mark.parametrize(
     ("outcome", "asked", "sent"),
     [("pushed", True, 1), ("pushed", False, 0), ("unchanged", True, 0)],
 )
-def test_good_news_comes_only_on_request(hook, published, outcome, asked, sent):
+def test_good_news_comes_only_on_request(webhook, published, outcome, asked, sent):
     config = quick_config(published.data, published.workdir, f"notify.published={asked}")
     result = published.result.model_copy(update={"outcome": outcome})
     after_run(result, Workdir(published.workdir, config.name), config)
-    assert ["Version 1 is served." in alert["message"] for alert in hook.alerts] == [True] * sent
+    assert ["Version 1 is served." in alert["message"] for alert in webhook.alerts] == [True] * sent
 
 
 @pytest.mark.parametrize(
@@ -46,14 +49,14 @@ def test_good_news_comes_only_on_request(hook, published, outcome, asked, sent):
         ("train.epohcs=3", "unknown key", "What is served has not changed."),
     ],
 )
-def test_a_command_that_fails_early_sends_one_alert(hook, workdir_copy, mistake, cause, served):
+def test_a_command_that_fails_early_sends_one_alert(webhook, workdir_copy, mistake, cause, served):
     done = cli("run", "--workdir", workdir_copy, "--set", mistake)
-    [alert] = hook.alerts
+    [alert] = webhook.alerts
     assert (done.returncode, alert["type"]) == (2, "failure")
     assert cause in alert["message"] and served in alert["message"]
 
 
-def test_the_next_run_tells_of_one_that_was_killed(hook, published, workdir_copy):
+def test_the_next_run_tells_of_one_that_was_killed(webhook, published, workdir_copy):
     config, workdir = (
         quick_config(published.data, workdir_copy),
         Workdir(workdir_copy, "classifier"),
@@ -63,7 +66,7 @@ def test_the_next_run_tells_of_one_that_was_killed(hook, published, workdir_copy
     for run_id in ("monday", "tuesday"):  # Its own retry is no news.
         workdir.running.write_bytes(left_by_a_kill)
         with recording_failure(workdir, config, run_id):
-            assert len(hook.alerts) == (run_id == "tuesday")
+            assert len(webhook.alerts) == (run_id == "tuesday")
     with recording_failure(workdir, config, "wednesday"):
-        [alert] = hook.alerts
+        [alert] = webhook.alerts
     assert "The run monday was killed" in alert["message"]

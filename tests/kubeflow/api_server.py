@@ -52,8 +52,13 @@ class Swagger:
         jsonschema.Draft4Validator(schema).validate(value)
 
 
+class RefusedError(Exception):
+    """What a real server answers with a 400."""
+
+
 class Kubeflow:
     def __init__(self):
+        self.version, self.allowed_accounts = (2, 18), set()
         self.url, self.token, self.multi_user = "", None, False
         self.experiments, self.pipelines, self.pipeline_versions = [], [], []
         self.recurring_runs, self.runs, self.packages = [], [], {}
@@ -84,7 +89,9 @@ class Kubeflow:
             case "post", ["pipelines", "upload_version"]:
                 return self._add_version(query["pipelineid"], query["name"], body)
             case "post", ["runs"]:
-                return self._add("run", body)
+                return self._add("run", body | self._account(body))
+            case "get", ["runs"]:
+                return self._page("runs", query, experiment_id=query["experiment_id"])
             case "get", ["runs", run_id]:
                 return self._find("run", run_id) | self.run_progress.pop(0)
             case "get", ["recurringruns"]:
@@ -92,14 +99,25 @@ class Kubeflow:
                 return {key.replace("recurring_runs", "recurringRuns"): page[key] for key in page}
             case "post", ["recurringruns"]:
                 concurrency = {"max_concurrency": str(body["max_concurrency"])}
-                return self._add("recurring_run", body | concurrency)
+                account = self._account(body if self.version >= (2, 17) else {})
+                return self._add("recurring_run", body | concurrency | account)
             case "post", ["recurringruns", schedule_id, "enable" | "disable" as mode]:
                 self._find("recurring_run", schedule_id)["mode"] = mode.upper()
                 return {}
             case "delete", ["recurringruns", schedule_id]:
                 self.recurring_runs.remove(self._find("recurring_run", schedule_id))
+                for run in self.runs:  # The schedule owns their workflows.
+                    if run.get("recurring_run_id") == schedule_id and run["state"] == "RUNNING":
+                        run["state"] = "FAILED"
                 return {}
         raise AssertionError(f"unexpected {method} {parts}")
+
+    def _account(self, body):
+        default = "default-editor" if self.multi_user else "pipeline-runner"
+        account = body.get("service_account") or default
+        if self.version >= (2, 18) and account not in {default, *self.allowed_accounts}:
+            raise RefusedError(f"service account {account} is not allowed")
+        return {"service_account": account}
 
     def _add(self, kind, fields):
         item = fields | {f"{kind}_id": str(uuid.uuid4())}
@@ -161,6 +179,9 @@ def serving():
         def do_GET(self):
             try:
                 status, content_type, text = self.respond()
+            except RefusedError as error:
+                status, content_type = 400, "application/json"
+                text = json.dumps({"code": 3, "message": str(error)})
             except Exception as error:
                 kubeflow.violations.append(error)
                 status, content_type, text = 400, "text/plain", repr(error)

@@ -5,13 +5,15 @@ import sys
 
 import yaml
 
+from pixelgate import components
 from pixelgate.pipeline.kubeflow.compiler import compile_pipeline
 from pixelgate.pipeline.kubeflow.settings import Settings
-from pixelgate.pipeline.kubeflow.step import open_run
+from pixelgate.pipeline.kubeflow.step import open_run, read_parameters
 from tests.support import QUICK
 
-IMAGE = "registry.example/pixelgate:0.1.0"
-STEPS = ("ExampleGen", "Reviewer", "Transform", "Trainer", "Evaluator", "Pusher")
+IMAGE = "registry.example/pixelgate:1"
+STEPS = tuple(step.name for step in components.STEPS)
+BEFORE_TRAINING = STEPS[: STEPS.index("Trainer")]
 SMALLEST = ("model.name=mlp", "train.learning_rate=0.01")
 
 
@@ -32,18 +34,23 @@ class Pods:
         settings = settings_for(*QUICK, *SMALLEST, *overrides).as_parameter()
         self.parameters = (run_id, str(data), str(workdir), settings)
 
+    def open(self):
+        return open_run(self.parameters[0], read_parameters(*self.parameters))
+
     def launch(self, *steps):
         finished = {}
         for step in steps:
-            with open_run(*self.parameters) as run:
+            with self.open() as run:
                 finished[step] = run.launch(step)
         return finished
 
-    def start(self, step, **options):
-        """In a process of its own, as in a pod."""
-        code = "import sys, pixelgate.pipeline.kubeflow.tasks as tasks; tasks.plain(*sys.argv[1:])"
-        return subprocess.Popen([sys.executable, "-c", code, step, *self.parameters], **options)
+    def start(self, step, before="", **options):
+        """In a process of its own, as in a pod, after the code in `before`."""
+        code = f"import sys, pixelgate.pipeline.kubeflow.tasks as tasks\n{before}\n"
+        command = [sys.executable, "-c", code + "tasks.plain(*sys.argv[1:])"]
+        return subprocess.Popen([*command, step, *self.parameters], **options)
 
-    def finish(self):
-        with open_run(*self.parameters) as run:
-            return run.finish()
+    @property
+    def result(self):
+        with self.open() as run:
+            return run.result

@@ -40,7 +40,7 @@ def test_a_run_gets_the_compiled_pipeline_in_the_users_namespace(kubeflow):
     kubeflow.token, kubeflow.multi_user = "abc", True
     run_id = uploaded(kubeflow, namespace="team", token="abc\n").submit()
     [run], [experiment], [pipeline] = kubeflow.runs, kubeflow.experiments, kubeflow.pipelines
-    assert (run["run_id"], run["service_account"]) == (run_id, "pixelgate")
+    assert (run["run_id"], run["service_account"]) == (run_id, "default-editor")
     assert run["experiment_id"] == experiment["experiment_id"]
     assert experiment["namespace"] == pipeline["namespace"] == "team"
     version = run["pipeline_version_reference"]["pipeline_version_id"]
@@ -61,6 +61,33 @@ def test_waiting_outlasts_an_outage_and_tells_the_ends_apart(kubeflow, end, stat
     kubeflow.run_progress = [{}, {"state": "RUNNING"}, end]
     kubeflow.overrides["get", f"runs/{run_id}"] = [(503, "text/plain", "restarting")] * 3
     assert api.wait(Client(kubeflow.url), run_id) == state
+
+
+def test_an_account_of_your_own_must_be_allowed(kubeflow):
+    with pytest.raises(PixelgateError, match="trainers is not allowed"):
+        uploaded(kubeflow, "kubeflow.service_account=trainers").submit()
+    kubeflow.allowed_accounts.add("trainers")
+    uploaded(kubeflow, "kubeflow.service_account=trainers").submit()
+    assert [run["service_account"] for run in kubeflow.runs] == ["trainers"]
+
+
+def test_a_server_that_ignores_a_schedules_account_is_named_and_left_alone(kubeflow, caplog):
+    kubeflow.version = (2, 5)
+    changes = [schedule(kubeflow, "kubeflow.service_account=trainers") for _ in range(2)]
+    assert changes == ["created", "unchanged"]
+    assert "pipeline-runner, not trainers" in caplog.text
+
+
+def test_replacing_a_schedule_spares_its_running_run(kubeflow):
+    schedule(kubeflow)
+    [old] = kubeflow.recurring_runs
+    run = {key: old[key] for key in ("recurring_run_id", "experiment_id")} | {"state": "RUNNING"}
+    kubeflow.runs = [*[run | {"state": "SUCCEEDED"}] * 2, run]
+    assert schedule(kubeflow, cron="0 4 * * *") == "replaced"
+    assert (run["state"], old["mode"], kubeflow.most_enabled) == ("RUNNING", "DISABLE", 1)
+    run["state"] = "SUCCEEDED"
+    assert schedule(kubeflow, cron="0 4 * * *") == "unchanged"
+    assert old not in kubeflow.recurring_runs
 
 
 def test_applying_twice_leaves_one_schedule(kubeflow):

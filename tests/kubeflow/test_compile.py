@@ -1,3 +1,4 @@
+import bisect
 import json
 import re
 from pathlib import Path
@@ -31,7 +32,11 @@ needs_recent_formats = pytest.mark.skipif(
 
 
 def tasks_by_step(spec):
-    return {task["taskInfo"]["name"]: task for task in spec["root"]["dag"]["tasks"].values()}
+    def step(task):
+        parameter = task["inputs"]["parameters"].get("step")
+        return parameter["runtimeValue"]["constant"] if parameter else "verdict"
+
+    return {step(task): task for task in spec["root"]["dag"]["tasks"].values()}
 
 
 def container(spec, name):
@@ -56,7 +61,7 @@ def test_it_parses_strictly_as_the_server_does():
 
 def test_the_tasks_and_edges_are_those_of_the_local_dag(tmp_path):
     spec, _ = documents("kubeflow.fail_on_rejection=false")
-    names = {name: task["taskInfo"]["name"] for name, task in spec["root"]["dag"]["tasks"].items()}
+    names = {task["taskInfo"]["name"]: step for step, task in tasks_by_step(spec).items()}
     edges = {
         step: {names[name] for name in task.get("dependentTasks", [])}
         for step, task in tasks_by_step(spec).items()
@@ -64,6 +69,12 @@ def test_the_tasks_and_edges_are_those_of_the_local_dag(tmp_path):
     nodes = create_pipeline(Config(data="digits", workdir=tmp_path)).components
     assert edges == {node.id: {before.id for before in node.upstream_nodes} for node in nodes}
     assert all(re.fullmatch("[a-z-]+", name) for name in names)
+
+
+def test_kubeflow_2_5_finds_the_outcome_under_the_pushers_display_name():
+    tasks = tasks_by_step(documents()[0])
+    source = tasks["verdict"]["inputs"]["parameters"]["outcome"]["taskOutputParameter"]
+    assert source["producerTask"] == tasks["Pusher"]["taskInfo"]["name"]
 
 
 def test_kubeflows_cache_is_off_and_the_run_id_is_a_whole_parameter():
@@ -93,6 +104,8 @@ def test_only_the_trainer_gets_gpus_and_in_both_spellings():
     assert (resources["memoryLimit"], resources["resourceMemoryLimit"]) == (2.5, "2.5G")
     assert "accelerator" not in resources and "nodeSelector" not in executors["exec-example-gen"]
     assert settings_for(*GPUS).config.train.device == "gpu"
+    [shared_memory] = executors["exec-trainer"]["emptyDirMounts"]
+    assert (shared_memory["mountPath"], shared_memory["medium"]) == ("/dev/shm", "Memory")
 
 
 def test_a_trainer_that_only_watches_workers_holds_no_gpu():
@@ -166,10 +179,22 @@ def test_what_cannot_work_on_a_cluster_is_refused(override, complaint):
         settings_for(override)
 
 
-def test_a_model_file_too_large_for_an_argument_is_refused(tmp_path):
-    (tmp_path / "net.py").write_text("# filler\n" * 10_000)
-    with pytest.raises(InputError, match="Install the file in the image"):
-        settings_for(f"model.function={tmp_path}/net.py:build")
+@pytest.mark.parametrize("line", ["# filler", 'x = {"a": "\\n"}', "# é 🙂 $"])
+def test_the_longest_model_file_that_is_taken_fits_argos_variable(tmp_path, line):
+    def is_refused(lines):
+        (tmp_path / "net.py").write_text(f"{line}\n" * lines)
+        try:
+            accepted.append(settings_for(f"model.function={tmp_path}/net.py:build"))
+        except InputError as error:
+            return "Install the file in the image" in str(error)
+        return False
+
+    accepted = []
+    assert 100 < bisect.bisect(range(10_000), False, key=is_refused) < 10_000
+    # The driver's executor input, inside the pod's patch, twice inside Argo's template.
+    longest = max((settings.as_parameter() for settings in accepted), key=len)
+    patch = json.dumps({"args": [json.dumps({"settings": longest})]})
+    assert len(json.dumps([patch, patch])) < 128 * 1024 - 20_000
 
 
 @given(st.lists(st.sampled_from(["{", "{{$}}", "$(A)", "python3", "\\", '"', "\n", "é", "u"])))

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 
+import pymysql
 import pytest
 from ml_metadata import MetadataStore
 
@@ -66,11 +67,11 @@ def test_overlapping_runs_never_publish_on_a_stale_verdict(server, tmp_path, cap
     first, second = (Pods(f"run-{n}", data, workdir, *options, f"train.seed={n}") for n in (1, 2))
     for step in STEPS[:-1]:
         first.launch(step)
-        assert second.launch(step)[step].cached == (step in STEPS[:2])
+        assert second.launch(step)[step].cached == (step in ("ExampleGen", "Transform"))
     first.launch("Pusher")
-    assert sorted(first.finish().classes) == sorted(classes)
+    assert sorted(first.result.classes) == sorted(classes)
     second.launch("Pusher")
-    late = second.finish()
+    late = second.result
     assert late.outcome == "rejected" and "served version changed" in late.reason
 
     [version] = list_versions(workdir / "serving/classifier")
@@ -81,6 +82,27 @@ def test_overlapping_runs_never_publish_on_a_stale_verdict(server, tmp_path, cap
     assert not any(path.suffix == ".sqlite" for path in files)
     assert not any(b"$ecret" in path.read_bytes() for path in files)
     assert "$ecret" not in caplog.text
+
+
+def test_the_database_stays_level_and_the_cache_still_hits(server, port, tmp_path):
+    def rows():
+        login = {"user": "steps", "password": PASSWORD, "database": "pixelgate"}
+        with pymysql.connect(host="127.0.0.1", port=port, **login) as database:
+            cursor = database.cursor()
+            cursor.execute("SHOW TABLES")
+            return {name: cursor.execute(f"SELECT 1 FROM {name}") for (name,) in cursor.fetchall()}
+
+    data, counts = write_folders(tmp_path / "data"), []
+    Pods("neighbours", data, tmp_path / "work", *server, "name=other").launch("ExampleGen")
+    for night in range(5):
+        options = ("name=level", "retention.runs=2", f"retention.versions={night + 2}")
+        steps = Pods(f"night-{night}", data, tmp_path / "work", *server, *options).launch(*STEPS)
+        assert steps["Trainer"].cached == (night > 0)
+        counts.append(rows())
+    assert counts[2] == counts[3] == counts[4]
+    store = MetadataStore(mysql.connect(settings_for(*server).config.kubeflow.mysql))
+    runs = {run.name for run in store.get_contexts_by_type("pipeline_run")}
+    assert {name for name in runs if name.startswith("n")} == {"neighbours", "night-3", "night-4"}
 
 
 def test_a_step_waits_while_another_runs_step_works(server, tmp_path):

@@ -1,6 +1,7 @@
 """The compiled pipeline at work: whole on Kubeflow's own local runner, and step by step."""
 
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,8 +14,9 @@ from pixelgate.pipeline.kubeflow.compiler import compile_pipeline
 from pixelgate.pipeline.kubeflow.views import most_confused, show_evaluation, show_result
 from pixelgate.pipeline.workdir.history import recent_runs
 from pixelgate.pipeline.workdir.layout import Workdir
-from tests.kubeflow.support import STEPS, Pods, settings_for
-from tests.support import CLASSES, QUICK, digits, encode, write_folders
+from tests.kubeflow.support import BEFORE_TRAINING, STEPS, Pods, settings_for
+from tests.support import CLASSES, QUICK, digits, encode, with_two_classes_swapped, write_folders
+from tests.webhook import SECRET
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*non-Python base image")
 
@@ -36,7 +38,8 @@ def answers(model_dir):
 
 def shown(evaluator, folder):
     metrics, matrix = dsl.Metrics(), dsl.ClassificationMetrics()
-    show_evaluation(evaluator, metrics, matrix, dsl.HTML(uri=str(folder / "report")))
+    evaluation = Path(evaluator.outputs["evaluation"].uri)
+    show_evaluation(evaluation, metrics, matrix, dsl.HTML(uri=str(folder / "report")))
     return metrics.metadata, matrix.metadata["confusionMatrix"], (folder / "report").read_text()
 
 
@@ -65,13 +68,30 @@ def test_kubeflows_runner_publishes_what_a_local_run_does(on_local_runner, publi
 
 
 @pytest.mark.slow
-def test_broken_data_fails_the_run(on_local_runner, tmp_path, capsys):
+def test_the_reviewers_stop_is_told_as_a_rejection(
+    on_local_runner, workdir_copy, published, webhook
+):
+    tmp_path = workdir_copy.parent
+    with pytest.raises(RuntimeError, match="verdict"):
+        on_local_runner(with_two_classes_swapped(published.data, tmp_path / "data"))
+    [alert] = webhook.alerts
+    assert alert["title"] == "pixelgate classifier: rejected"
+    assert "Version 1 is still served." in alert["message"]
+    [summary] = tmp_path.glob("kfp/*/pusher/summary")
+    [report] = tmp_path.glob("kfp/*/evaluator/report")
+    assert summary.read_text().startswith("# Rejected") and "<html" in report.read_text()
+    assert SECRET not in (tmp_path / "pipeline.yaml").read_text()
+
+
+@pytest.mark.slow
+def test_broken_data_fails_the_run(on_local_runner, tmp_path, capsys, webhook):
     data = write_folders(tmp_path / "data", per_class=5)
     for image in data.glob("one/*"):
         image.write_bytes(b"not an image")
     with pytest.raises(RuntimeError, match="example-gen"):
         on_local_runner(data)
     assert "Error: " in capsys.readouterr().out
+    assert [alert["type"] for alert in webhook.alerts] == ["failure"]
     assert not list(tmp_path.glob("work/serving/*/*"))
 
 
@@ -79,11 +99,12 @@ def test_it_retrains_only_for_new_images_and_gates_against_the_served_model(tmp_
     data, workdir = write_folders(tmp_path / "data", per_class=50), tmp_path / "work"
     first = Pods("first", data, workdir)
     first.launch(*STEPS)
-    assert first.finish().outcome == "pushed"
+    assert first.result.outcome == "pushed"
 
-    again = Pods("again", data, workdir)
-    assert [step for step, done in again.launch(*STEPS).items() if done.cached] == list(STEPS[:3])
-    assert again.finish().outcome == "unchanged"
+    again = Pods("again", data, workdir, "retention.versions=9")
+    cached = {step for step, done in again.launch(*STEPS).items() if done.cached}
+    assert cached == set(STEPS) - {"Reviewer", "Evaluator", "Pusher"}
+    assert again.result.outcome == "unchanged"
 
     for number, (image, label) in list(enumerate(zip(*digits(per_class=60), strict=True)))[5::6]:
         (data / CLASSES[label] / f"new-{number}.png").write_bytes(encode(np.roll(image, 1)))
@@ -96,14 +117,15 @@ def test_it_retrains_only_for_new_images_and_gates_against_the_served_model(tmp_
     assert counts.trace() / metrics["test_images"] == pytest.approx(metrics["accuracy"])
 
 
-def test_a_users_model_reaches_the_pods_and_its_rejection_is_plain(published, tmp_path):
+def test_a_users_model_reaches_the_pods_and_its_rejection_is_plain(published, tmp_path, webhook):
     (tmp_path / "net.py").write_text(OWN_MODEL)
     untrained = (f"model.function={tmp_path}/net.py:build", "train.learning_rate=1e-9")
     run = Pods("run", published.data, tmp_path / "work", *untrained)
     (tmp_path / "net.py").unlink()
     steps = run.launch(*STEPS)
-    result = run.finish()
+    result = run.result
     assert (result.outcome, result.parameters) == ("rejected", 65 * 3)
+    assert [alert["type"] for alert in webhook.alerts] == ["warning"]
 
     metrics, _, report = shown(steps["Evaluator"], tmp_path)
     assert metrics["passed_gate"] == 0 and None not in metrics.values()
@@ -116,10 +138,9 @@ def test_a_users_model_reaches_the_pods_and_its_rejection_is_plain(published, tm
 
 def test_weights_that_are_only_on_the_volume_are_not_taken_for_a_repository(tmp_path, monkeypatch):
     monkeypatch.setattr(step, "MOUNT", tmp_path)
-    monkeypatch.setattr(step, "Run", lambda run_id, settings, workdir: settings.config)
+    monkeypatch.setattr(step, "Run", lambda run_id, settings, *_: settings.config)
     (tmp_path / "weights/small").mkdir(parents=True)
-    parameter = settings_for("model.weights=weights/small").as_parameter()
-    with step.open_run("run", "digits", "work", parameter) as config:
+    with Pods("run", "digits", "work", "model.weights=weights/small").open() as config:
         assert config.model.weights == str(tmp_path / "weights/small")
 
 
@@ -157,7 +178,7 @@ def test_a_failed_step_can_be_retried_and_a_finished_one_is_not_repeated(tmp_pat
 @pytest.mark.slow
 def test_a_pre_empted_trainer_resumes_on_retry(published, tmp_path):
     run = Pods("run", published.data, tmp_path, "train.max_steps=200", "train.checkpoint_steps=5")
-    run.launch(*STEPS[:2])
+    run.launch(*BEFORE_TRAINING)
     with run.start("Trainer") as process:
         while not list(tmp_path.glob("pipelines/*/checkpoints/*/step-*.npz")):
             assert process.poll() is None

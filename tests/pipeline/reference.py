@@ -1,4 +1,4 @@
-"""The key tables of docs/configuration.md. `make docs` writes them; a test keeps them current."""
+"""The key tables of docs/configuration.md, and the example pipeline. `make docs` writes them."""
 
 import itertools
 import json
@@ -8,8 +8,10 @@ from pydantic_core import to_jsonable_python
 
 from pixelgate import Config
 from pixelgate.pipeline.config.loading import option_fields
+from pixelgate.pipeline.kubeflow.manifests import write_folder
 
 PAGE = Path(__file__).parents[2] / "docs/configuration.md"
+EXAMPLE = Path(__file__).parents[2] / "manifests/example"
 HEADING = "## Keys\n"
 
 
@@ -28,4 +30,8 @@ def current_page():
 
 
 if __name__ == "__main__":
+    from tests.kubeflow.support import compile_pipeline, settings_for
+
     PAGE.write_text(current_page())
+    settings = settings_for(source=EXAMPLE / "flowers.yaml")
+    write_folder(EXAMPLE, {"pipeline.yaml": compile_pipeline(settings)})

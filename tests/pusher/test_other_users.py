@@ -82,3 +82,8 @@ def test_retention_names_what_is_roots_and_clears_the_rest(owned, caplog):
     [warning] = caplog.messages
     assert f"{left}: Permission denied" in warning
     assert list(models(owned.serving)) == [5, 4] and len(list(owned.logs.iterdir())) == 1
+
+
+def test_the_ledgers_pictures_are_closed_to_others_under_any_umask(published):
+    ledgers = published.workdir / "ledgers/classifier"
+    assert any(ledgers.iterdir()) and ledgers.stat().st_mode & 0o007 == 0

@@ -68,3 +68,9 @@ def test_the_server_is_no_older_than_the_exporting_tensorflow(name):
     constraints = (MANIFESTS.parent / "constraints.txt").read_text()
     exporting = re.findall(r"^tensorflow==(\d+)\.(\d+)", constraints, re.MULTILINE)
     assert tuple(map(int, pinned.groups())) >= max(tuple(map(int, v)) for v in exporting)
+
+
+def test_batching_takes_a_large_request_and_splits_it():
+    text = (SERVING / "batching/batching.config").read_text()
+    sizes = {key: int(value) for key, value in re.findall(r"(\w+_size) { value: (\d+)", text)}
+    assert sizes["max_execution_batch_size"] < 1024 <= sizes["max_batch_size"]

@@ -1,5 +1,6 @@
 # Merges concurrent requests. List it under `components`, and only if you trust your clients'
-# files: one bad image fails every request in its batch.
+# files: one bad image fails every request in its batch. So do requests to `pixels` whose images
+# differ in size.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 configMapGenerator:
