@@ -17,7 +17,7 @@ from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sources import open_source
 from pixelgate.components.example_gen.sources.item import Place
 
-_LEDGER_FILE = "files.json"
+_STAMPS_FILE = "files.json"
 _UNREADABLE = "unreadable"
 # A file written this shortly before it was read can change again within one tick of its clock.
 _CLOCK_TICK_NS = 2_000_000_000
@@ -36,9 +36,11 @@ class Status(NamedTuple):
         return self.changed_at, self.rest, content
 
 
-class Ledger(BaseModel):
+class Stamps(BaseModel):
+    """The cache's record of each file as it was last read."""
+
     salt: str = Field(default_factory=lambda: uuid.uuid4().hex)
-    """Dropping the ledger disowns every result that was cached under its fingerprints."""
+    """Dropping the record disowns every result that was cached under its fingerprints."""
     read_at: int = 0
     files: dict[str, Entry] = {}
     """By path."""
@@ -66,20 +68,20 @@ def fingerprint(paths: Sequence[str], cache_dir: Path | None) -> str:
     contents |= _contents({path: statuses[path].size for path in stale})
     files = {_key(path): status.entry(contents[path]) for path, status in statuses.items()}
     if stale or len(files) != len(before.files) or not before.read_at:
-        ledger = Ledger.model_construct(salt=before.salt, read_at=read_at, files=files)
-        with replacing(cache_dir / _LEDGER_FILE) as file:
-            file.write(ledger.model_dump_json().encode())
+        stamps = Stamps.model_construct(salt=before.salt, read_at=read_at, files=files)
+        with replacing(cache_dir / _STAMPS_FILE) as file:
+            file.write(stamps.model_dump_json().encode())
     return digest(before.salt, list(files), [content for _, _, content in files.values()])
 
 
 def with_known_keys(places: Sequence[Place], cache_dir: Path) -> Iterator[Place]:
     """Gives a file that is as the fingerprint found it its key, so that it need not be read."""
-    ledger = _read(cache_dir)
+    stamps = _read(cache_dir)
     for place in places:
         content = ""
         # Another user may lack the right to read it, though nothing about the file has changed.
         if not (place.span or place.problem) and os.access(place.path, os.R_OK):
-            content = ledger.vouched_digest(place.path, _status(place.path))
+            content = stamps.vouched_digest(place.path, _status(place.path))
         yield place if content in ("", _UNREADABLE) else place._replace(key=bytes.fromhex(content))
 
 
@@ -87,14 +89,14 @@ def disown_if_changed(paths: Sequence[str], cache_dir: Path) -> None:
     """Call after reading the data: what was read may not be what the fingerprint stands for."""
     expected = {path: (at, rest, "") for path, (at, rest, _) in _read(cache_dir).files.items()}
     if expected != {_key(path): _status(path).entry("") for path in paths}:
-        (cache_dir / _LEDGER_FILE).unlink(missing_ok=True)
+        (cache_dir / _STAMPS_FILE).unlink(missing_ok=True)
 
 
-def _read(cache_dir: Path) -> Ledger:
+def _read(cache_dir: Path) -> Stamps:
     try:
-        return Ledger.model_validate_json((cache_dir / _LEDGER_FILE).read_bytes())
+        return Stamps.model_validate_json((cache_dir / _STAMPS_FILE).read_bytes())
     except (OSError, ValueError):
-        return Ledger()
+        return Stamps()
 
 
 def _key(path: str) -> str:

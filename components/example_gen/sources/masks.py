@@ -30,6 +30,12 @@ def is_named_as_masks(folder: str) -> bool:
     return bool(re.fullmatch(_WORDS, folder.lower()))
 
 
+def may_be_a_mask(name: str) -> bool:
+    """By its path alone."""
+    folder, stem = _folder_and_stem(name)
+    return bool(_above(_MASK_FOLDER, folder) or _without_suffix(stem))
+
+
 def find_masks(images: dict[str, Place]) -> list[str]:
     """A mask has its photo's name, and shows what it is by a suffix, its folder or its pixels.
 

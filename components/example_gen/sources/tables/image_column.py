@@ -2,6 +2,7 @@
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources.doubts import AmbiguousError, setting
+from pixelgate.components.example_gen.sources.masks import may_be_a_mask
 from pixelgate.components.example_gen.sources.tables.finder import Finder
 from pixelgate.components.example_gen.sources.tables.grid import IMAGE_NAMES, Grid
 from pixelgate.components.images.formats import named_as_image
@@ -31,6 +32,8 @@ def find_image_column(grid: Grid, free: list[int], finder: Finder) -> int:
     best = [column for column in columns if found[column] >= _NEARLY * most]
     named = grid.called(IMAGE_NAMES, columns)
     first, *rivals = named or [c for c in best if not grid.is_geometry(c)] or best
+    if not named and all(map(may_be_a_mask, grid.sample(first))):
+        rivals = [column for column in fitting if column != first]
     rivals = [column for column in rivals if _pairs_otherwise(grid, first, column, finder)]
     if _holds_numbers(grid, first):
         rivals += [c for c in free if not found[c] and _is_meant_for_images(grid, c, bool(named))]
