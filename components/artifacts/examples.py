@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.splits import SPLITS
-from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.shape import ImageShape, PixelRange
 
 ID = "image/id"  # int64 hash of the content; copies of an image share it
 NAME = "image/name"  # where the user finds the image
@@ -33,6 +33,7 @@ class DataSummary(BaseModel):
     fingerprint: str
     """Covers content, labels, splits and shape, but not names or order."""
     shape: ImageShape
+    pixel_range: PixelRange | None = None
     counts: dict[str, dict[str, int]]
     """Images by split, then by class."""
     test_is_given: bool = False
@@ -46,6 +47,11 @@ class DataSummary(BaseModel):
     """The images that the findings are about, by kind; copies stand together."""
     changes: list[str] = []
     """What differs from the data of the run before, a sentence each."""
+
+    @property
+    def read_at(self) -> str:
+        """The shape, and the pixel range if there is one."""
+        return str(self.shape) + (f", values {self.pixel_range}" if self.pixel_range else "")
 
     def size(self, split: str) -> int:
         return sum(self.counts[split].values())

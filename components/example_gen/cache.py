@@ -18,7 +18,7 @@ import numpy as np
 import tensorflow as tf
 
 from pixelgate.components.common.digests import digest
-from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.shape import ImageShape, PixelRange
 
 ENTRY = np.dtype([("file", "V16"), ("id", "<i8"), ("checksum", "<u4")])
 """A row of a pack's index. The pack's other file holds each row's pixels."""
@@ -36,9 +36,16 @@ def checksum(image_id: int, pixels: bytes | memoryview) -> int:
 
 
 class DecodeCache:
-    def __init__(self, cache_dir: Path, shape: ImageShape, max_bytes: int) -> None:
+    def __init__(
+        self,
+        cache_dir: Path,
+        shape: ImageShape,
+        max_bytes: int,
+        pixel_range: PixelRange | None = None,
+    ) -> None:
         self._root, self._shape, self._max_bytes = cache_dir / "decoded", shape, max_bytes
-        self._folder = self._root / digest(shape, tf.__version__, *map(version, _DECODERS))
+        versions = tf.__version__, *map(version, _DECODERS)
+        self._folder = self._root / digest(shape, pixel_range, *versions)
         self._folder.mkdir(parents=True, exist_ok=True)
         # Runs that were killed leave their packs, for this one to go on from.
         newest_first = sorted(self._folder.glob("*.pixels"), key=os.path.getmtime, reverse=True)

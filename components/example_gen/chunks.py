@@ -25,7 +25,7 @@ from pixelgate.components.example_gen.cache import DecodeCache, file_key
 from pixelgate.components.example_gen.decoding import DecodedChunk
 from pixelgate.components.example_gen.sources.item import Place, read_places
 from pixelgate.components.images.formats import UnreadableImageError
-from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.shape import ImageShape, PixelRange
 from pixelgate.components.images.transcode import transcode
 
 _CHUNK_BYTES = 16 << 20
@@ -49,6 +49,7 @@ class Chunk(NamedTuple):
 
     folder: Path
     shape: ImageShape
+    pixel_range: PixelRange | None
     start: int
     stop: int
     total: int
@@ -63,10 +64,13 @@ class Chunk(NamedTuple):
         return pickle.loads(self.path(key).read_bytes())
 
 
-def make_chunks(places: Sequence[Place], shape: ImageShape, folder: Path) -> list[Chunk]:
+def make_chunks(
+    places: Sequence[Place], shape: ImageShape, pixel_range: PixelRange | None, folder: Path
+) -> list[Chunk]:
     size, total = int(np.clip(_CHUNK_BYTES // shape.size, 1, _CHUNK_IMAGES)), len(places)
     chunks = [
-        Chunk(folder, shape, at, min(at + size, total), total) for at in range(0, total, size)
+        Chunk(folder, shape, pixel_range, at, min(at + size, total), total)
+        for at in range(0, total, size)
     ]
     for chunk in chunks:
         chunk.save("places", list(map(tuple, places[chunk.start : chunk.stop])))
@@ -74,7 +78,8 @@ def make_chunks(places: Sequence[Place], shape: ImageShape, folder: Path) -> lis
 
 
 def decode_chunk(chunk: Chunk, cache: DecodeCache | None, keep_pixels: bool) -> None:
-    decoded = DecodedChunk(list(map(Place._make, chunk.load("places"))), chunk.shape, cache)
+    places = list(map(Place._make, chunk.load("places")))
+    decoded = DecodedChunk(places, chunk.shape, cache, chunk.pixel_range)
     pack = None
     if keep_pixels:
         chunk.path("pixels").write_bytes(decoded.pixels.data)

@@ -100,7 +100,7 @@ def _report(summary: DataSummary, reused: int) -> StepReport:
         notes.append(f"{count(reused, 'image')} needed no decoding.")
     skipped = [f"Skipped {image.name}: {image.reason}" for image in summary.skipped]
     return StepReport(
-        summary=f"{images} in {len(summary.counts[TRAIN])} classes, at {summary.shape}",
+        summary=f"{images} in {len(summary.counts[TRAIN])} classes, at {summary.read_at}",
         notes=notes,
         warnings=summary.findings + skipped,
     )

@@ -14,7 +14,7 @@ from pixelgate.components.example_gen.splits import hash_id
 from pixelgate.components.images.bad_images import answer_each, unreadable
 from pixelgate.components.images.decoder import Decoder, to_rgb
 from pixelgate.components.images.formats import GRAPH_MEGAPIXELS, UnreadableImageError, is_lossy
-from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.shape import ImageShape, PixelRange
 from pixelgate.components.images.transcode import (
     open_image,
     pixels_to_decode,
@@ -32,7 +32,14 @@ Batch = tuple[tuple[int, ...] | None, Rows]
 
 
 class DecodedChunk:
-    def __init__(self, places: Sequence[Place], shape: ImageShape, cache: DecodeCache | None):
+    def __init__(
+        self,
+        places: Sequence[Place],
+        shape: ImageShape,
+        cache: DecodeCache | None,
+        pixel_range: PixelRange | None = None,
+    ):
+        self._decoder = Decoder(shape, GRAPH_MEGAPIXELS, pixel_range)
         self._shape, self._cache = shape, cache
         self.pixels = np.zeros((len(places), *shape), np.uint8)
         self.ids = [0] * len(places)
@@ -107,7 +114,7 @@ class DecodedChunk:
             rgb = np.concatenate([stored] * 3, -1) if stored_shape[-1] == 1 else to_rgb(stored)
             fingerprints = tf.fingerprint(rgb).numpy()
             if stored_shape != self._shape:
-                stored = Decoder(self._shape, GRAPH_MEGAPIXELS).from_pixels(tf.constant(stored))
+                stored = self._decoder.from_pixels(tf.constant(stored))
         self.pixels[list(batch)] = stored
         for row, fingerprint in zip(batch, fingerprints.view("V8").ravel().tolist(), strict=True):
             self.ids[row] = hash_id(fingerprint)
@@ -123,7 +130,7 @@ class DecodedChunk:
             except UnreadableImageError as error:
                 self.problems[row] = str(error)
                 del files[row]
-        answers = answer_each(partial(_decode_batch, self._shape), list(files.values()))
+        answers = answer_each(partial(_decode_batch, self._decoder), list(files.values()))
         for row, answer in zip(files, answers, strict=True):
             if isinstance(answer, UnreadableImageError):
                 self.problems[row] = _reason(files[row], answer)
@@ -144,9 +151,8 @@ def _bytes_to_decode(place: Place, data: bytes) -> int:
     return copies_of_file * len(data) + bytes_per_pixel * pixels_to_decode(data)
 
 
-def _decode_batch(shape: ImageShape, files: Sequence[bytes]) -> list[tuple[np.ndarray, bytes]]:
+def _decode_batch(decoder: Decoder, files: Sequence[bytes]) -> list[tuple[np.ndarray, bytes]]:
     """Takes the route that the exported model would, and traces only the routes that it takes."""
-    decoder = Decoder(shape, GRAPH_MEGAPIXELS)
     try:
         with tf.device("CPU"):
             tensor = tf.constant(files)

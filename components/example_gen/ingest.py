@@ -29,7 +29,7 @@ from pixelgate.components.example_gen.findings import Images, examine
 from pixelgate.components.example_gen.fingerprint import with_known_keys
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.recognition import known_ids, pictures_of, settled_splits
-from pixelgate.components.example_gen.shape import choose_shape
+from pixelgate.components.example_gen.shape import choose_reading
 from pixelgate.components.example_gen.sources.item import Item, Source
 from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys
 from pixelgate.components.model.identity import data_fingerprint
@@ -115,11 +115,15 @@ def take_inventory(
     labels = list(map(cache(_class_name), (item.label for item in items)))
     checks.require_classes(data, items, labels)
     places = [item.place for item in items]
-    shape = choose_shape(places, options)
-    decoded = DecodeCache(cache_dir, shape, options.cache_mb << 20) if cache_dir else None
+    shape, pixel_range, about_reading = choose_reading(
+        items, options, ledger.summary if ledger else None
+    )
+    decoded = None
+    if cache_dir:
+        decoded = DecodeCache(cache_dir, shape, options.cache_mb << 20, pixel_range)
     if cache_dir and decoded and not decoded.is_empty:
         places = list(with_known_keys(places, cache_dir))
-    chunks = make_chunks(places, shape, scratch)
+    chunks = make_chunks(places, shape, pixel_range, scratch)
     for_each(partial(decode_chunk, cache=decoded, keep_pixels=keep_pixels), chunks)
 
     outcomes: dict[int, Outcome] = {chunk.start: chunk.load("outcome") for chunk in chunks}
@@ -148,12 +152,13 @@ def take_inventory(
     summary = DataSummary(
         fingerprint=data_fingerprint(shape, placed),
         shape=shape,
+        pixel_range=pixel_range,
         counts=counts,
         test_is_given=len({item.split for item in items}) > 1
         and any(item.split in (TEST, VALIDATION) for item in items),
         layout=_text(listing.layout),
         skipped=[SkippedImage(name=name, reason=_text(why)) for name, why in skipped.items()],
-        findings=[*map(_text, listing.findings), *findings],
+        findings=[*map(_text, listing.findings), *about_reading, *findings],
         flagged=flagged,
     )
     fault = checks.find_fault(data, summary, labels, options)

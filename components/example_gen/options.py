@@ -1,3 +1,4 @@
+import math
 import re
 from typing import Annotated, Any, Literal
 
@@ -5,6 +6,7 @@ from pathspec import GitIgnoreSpec
 from pydantic import Field, field_validator, model_validator
 
 from pixelgate.components.common.options import Options
+from pixelgate.components.images.shape import PixelRange
 
 Side = Annotated[int, Field(ge=4, le=2048)]
 
@@ -20,6 +22,9 @@ class ImageOptions(Options):
     size of small images, and 224 for photos."""
     channels: Literal[1, 3] | None = None
     """1 for grey, 3 for colour. Automatic: 1 if the images have no colour."""
+    pixel_range: PixelRange | None = None
+    """The values that are black and white in 16-bit and float images, as `0,4095`. Automatic: the
+    served version's, or else those that the images use."""
     test_share: float = Field(0.1, gt=0, lt=1)
     """The share of images kept for the gate, where the data has no test split."""
     validation_share: float = Field(0.1, ge=0, lt=1)
@@ -66,6 +71,18 @@ class ImageOptions(Options):
             return size
         sides = str(size).lower().split("x")
         return sides * 2 if len(sides) == 1 else sides
+
+    @field_validator("pixel_range", mode="before")
+    @classmethod
+    def _split_range(cls, ends: Any) -> Any:
+        return ends.split(",") if isinstance(ends, str) else ends
+
+    @field_validator("pixel_range")
+    @classmethod
+    def _check_range(cls, ends: PixelRange | None) -> PixelRange | None:
+        if ends and not -math.inf < ends.black < ends.white < math.inf:
+            raise ValueError("black must be a number below white")
+        return ends
 
     @field_validator("include", "exclude", "labels", mode="before")
     @classmethod

@@ -1,57 +1,98 @@
-"""Chooses the model's input shape from a sample of the images."""
+"""Chooses the shape and the pixel range at which images are read.
+
+The served version's choices hold for as long as they suit the data, so that a few more files do not
+make another kind of model.
+"""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from statistics import median_high
+from operator import le
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageChops, ImageOps
 
+from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.example_gen.options import ImageOptions
-from pixelgate.components.example_gen.sources.item import Place, read_places
-from pixelgate.components.images.shape import ImageShape
-from pixelgate.components.images.transcode import UnreadableImageError, open_image
+from pixelgate.components.example_gen.sample import Sample, take_sample
+from pixelgate.components.example_gen.sources.doubts import range_setting
+from pixelgate.components.example_gen.sources.item import Item
+from pixelgate.components.images.pixel_range import OVERSHOOT, SIXTEEN_BITS, UNIT, fitting_range
+from pixelgate.components.images.shape import ImageShape, PixelRange
 
-_SAMPLE = 200
 _SMALLEST_SIDE = 4
 _PHOTO_SIZE = (224, 224)
-# JPEG leaves a trace of colour in a grey picture.
-_GREY_TOLERANCE = 4
+_STRAY_SHARE = 0.05
+_ENOUGH_COLOUR = 20
+"""So many coloured images in the sample are no strays."""
 
 
-def choose_shape(places: Sequence[Place], options: ImageOptions) -> ImageShape:
-    sizes, coloured = [], False
-    sample = places[:: max(1, len(places) // _SAMPLE)]
-    for place, data in zip(sample, read_places(sample), strict=True):
-        with suppress(Exception):  # Whatever is wrong with an image, decoding reports it.
-            image = _open(place, data)
-            small = ImageShape(image.height, image.width, 1).is_small
-            sizes.append(ImageOps.exif_transpose(image).size if small else image.size)
-            coloured = coloured or (options.channels is None and _has_colour(image))
-    width, height = options.size or _usual_size(sizes)
-    return ImageShape(height, width, options.channels or (3 if coloured else 1))
+class Reading(NamedTuple):
+    shape: ImageShape
+    pixel_range: PixelRange | None
+    findings: list[str]
 
 
-def _open(place: Place, data: bytes | UnreadableImageError) -> Image.Image:
-    if isinstance(data, UnreadableImageError):
-        raise data
-    if not place.shape:
-        return open_image(data)
-    height, width, channels = place.shape
-    return Image.frombytes(("L", "LA", "RGB", "RGBA")[channels - 1], (width, height), data)
+def choose_reading(
+    items: Sequence[Item], options: ImageOptions, served: DataSummary | None = None
+) -> Reading:
+    was = served.shape if served else None
+    was_grey = was is not None and was.channels == 1
+    channels = options.channels or (3 if was and not was_grey else None)
+    sample = take_sample(items, 0 if channels else _ENOUGH_COLOUR if was_grey else 1)
+    findings = []
+    if not channels:
+        channels = 3 if (_needs_colour(sample) if was_grey else sample.has_colour) else 1
+        if channels == 1 and sample.has_colour:
+            findings.append(
+                "A few images have colour, and are read as grey like the served version's. "
+                "To read colour: --set images.channels=3"
+            )
+    width, height = options.size or _usual_size(sample.sizes, was)
+    pixel_range = options.pixel_range or (served.pixel_range if served else None)
+    if pixel_range and not options.pixel_range:
+        findings += _about_clipping(pixel_range, sample)
+    pixel_range = pixel_range or _pixel_range(sample)
+    return Reading(ImageShape(height, width, channels), pixel_range, findings)
 
 
-def _has_colour(image: Image.Image) -> bool:
-    if Image.getmodebase(image.mode) == "L":
-        return False
-    image.draft("RGB", _PHOTO_SIZE)
-    red, green, blue = image.convert("RGB").split()
-    differences = [ImageChops.difference(green, other) for other in (red, blue)]
-    return any(np.asarray(difference).max() > _GREY_TOLERANCE for difference in differences)
+def _needs_colour(sample: Sample) -> bool:
+    by_class = sample.coloured.values()
+    is_in_a_class = any(2 * sum(coloured) > len(coloured) for coloured in by_class)
+    return is_in_a_class or sum(map(sum, by_class)) >= _ENOUGH_COLOUR
 
 
-def _usual_size(sizes: Sequence[tuple[int, int]]) -> tuple[int, int]:
-    width, height = map(median_high, zip(*sizes, strict=True)) if sizes else _PHOTO_SIZE
+def _usual_size(sizes: Sequence[tuple[int, int]], served: ImageShape | None) -> tuple[int, int]:
+    if not sizes:
+        return _PHOTO_SIZE
+    quartiles = np.quantile(sizes, [0.25, 0.5, 0.75], 0, method="higher").tolist()
+    smaller, usual, larger = (_as_read(*size) for size in quartiles)
+    kept = (served.width, served.height) if served else usual
+    is_typical = all(map(le, smaller, kept)) and all(map(le, kept, larger))
+    return kept if is_typical and _as_read(*kept) == kept else usual
+
+
+def _as_read(width: int, height: int) -> tuple[int, int]:
     if not ImageShape(height, width, 1).is_small:
         return _PHOTO_SIZE
     return max(width, _SMALLEST_SIDE), max(height, _SMALLEST_SIDE)
+
+
+def _pixel_range(sample: Sample) -> PixelRange | None:
+    """None where each file can go by its type: 16 bits that are filled, and floats up to 1."""
+    if len(sample.ends) <= _STRAY_SHARE * min(len(sample.sizes), 100):
+        return None
+    fills_its_type = sample.whole_ends and fitting_range(sample.whole_ends) == SIXTEEN_BITS
+    if fills_its_type and (not sample.other_ends or fitting_range(sample.other_ends) == UNIT):
+        return None
+    return fitting_range(sample.ends)
+
+
+def _about_clipping(kept: PixelRange, sample: Sample) -> list[str]:
+    slack = OVERSHOOT * (kept.white - kept.black)
+    clipped = sum(e.black < kept.black - slack or e.white > kept.white + slack for e in sample.ends)
+    if clipped <= _STRAY_SHARE * len(sample.ends):
+        return []
+    fitting = fitting_range(sample.ends)
+    return [
+        f"About {clipped / len(sample.ends):.0%} of the images go beyond the served version's "
+        f"pixel range, {kept}, and are clipped. To change it: {range_setting(fitting)}"
+    ]

@@ -7,14 +7,17 @@ from functools import partial
 import numpy as np
 import tensorflow as tf
 
-from pixelgate.components.images import exif, graph_limits, palettes
+from pixelgate.components.images import deep_graph, exif, graph_limits, jpeg_end, palettes
 from pixelgate.components.images.formats import GRAPH_MEGAPIXELS
-from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.shape import ImageShape, PixelRange
 
 _JPEG_RATIOS = (1, 2, 4, 8)
 _LUMA = (0.299, 0.587, 0.114)
 _SIGNATURES = (b"\xff\xd8", b"\x89P", b"GI", b"BM")
+_PLAIN_ENDS = (jpeg_end.JPEG_END, b"\x60\x82")
 _ANY = -1
+_UNKNOWN_FORMAT = "not a JPEG, PNG, GIF or BMP image"
+_UNKNOWN_SCALE = "its values have no usual scale, and the model has no images.pixel_range"
 
 _decode_jpeg_or_png = partial(tf.io.decode_jpeg, channels=3, dct_method="INTEGER_ACCURATE")
 
@@ -26,6 +29,8 @@ Stored = tuple[tf.Tensor, tf.Tensor]
 class Decoder:
     shape: ImageShape
     max_megapixels: float
+    pixel_range: PixelRange | None = None
+    """Without one, a 16-bit image goes by its top byte."""
 
     def decode(self, files: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Image files, string [N], to uint8 [N, *shape], and a hash of each one's stored pixels."""
@@ -38,10 +43,12 @@ class Decoder:
 
         Choosing a route for each tiny image costs several times more than decoding it.
         """
-        patterns = _plain_headers(self.shape)
+        patterns = _plain_headers(self.shape, 8 if self.pixel_range else _ANY)
         header = tf.io.decode_raw(files, tf.uint8, fixed_length=patterns.shape[1])
         agrees = tf.equal(tf.cast(header, tf.int32)[:, None], patterns) | (patterns == _ANY)
-        return tf.reduce_all(tf.reduce_any(tf.reduce_all(agrees, 2), 1)) & (tf.size(files) > 0)
+        ends = tf.equal(graph_limits.last_bytes(files, 2)[:, None], _PLAIN_ENDS)
+        is_plain = tf.reduce_any(tf.reduce_all(agrees, 2), 1) & tf.reduce_any(ends, 1)
+        return tf.reduce_all(is_plain) & (tf.size(files) > 0)
 
     def decode_plain(self, files: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         images = tf.map_fn(_decode_jpeg_or_png, files, fn_output_signature=self._rgb)
@@ -69,8 +76,13 @@ class Decoder:
 
     def _open(self, file: tf.Tensor) -> Stored:
         matches = tf.equal(tf.strings.substr(file, 0, 2), _SIGNATURES)
-        tf.debugging.Assert(tf.reduce_any(matches), ["not a JPEG, PNG, GIF or BMP image"])
-        readers = (self._jpeg, self._png, self._gif, self._bmp)
+        readers = [self._jpeg, self._png, self._gif, self._bmp]
+        is_packed = deep_graph.is_packed(file)
+        if self.pixel_range:
+            readers.append(partial(self._packed, self.pixel_range))
+            matches = tf.concat([matches & ~is_packed, [is_packed]], 0)
+        reason = tf.where(is_packed, _UNKNOWN_SCALE, _UNKNOWN_FORMAT)
+        file = graph_limits.checked(file, tf.reduce_any(matches), reason)
         kind = tf.argmax(matches, output_type=tf.int32)
         return tf.switch_case(kind, [partial(read, file) for read in readers])
 
@@ -100,18 +112,31 @@ class Decoder:
         choice = tf.reduce_sum(tf.cast(covers, tf.int32))
         counted = graph_limits.jpeg_counted_size(file, size, choice > 0, self.max_megapixels)
         file = self._within_limit(file, counted)
-        scales = [partial(_decode_jpeg_or_png, file, ratio=ratio) for ratio in _JPEG_RATIOS]
-        return tf.switch_case(choice, scales), exif.read_orientation(file, exif.JPEG_MARKER)
+
+        def decode(whole: tf.Tensor) -> tf.Tensor:
+            scales = [partial(_decode_jpeg_or_png, whole, ratio=ratio) for ratio in _JPEG_RATIOS]
+            return tf.switch_case(choice, scales)
+
+        return jpeg_end.decode_whole(decode, file), exif.read_orientation(file, exif.JPEG_MARKER)
 
     def _png(self, file: tf.Tensor) -> Stored:
         size = _pair(file, 16, tf.int32, little_endian=False)
         file = graph_limits.not_too_wide(self._within_limit(file, size), size[0])
-        image = tf.cond(
-            graph_limits.png_may_be_transparent(file),
-            lambda: graph_limits.in_strips(_on_white, tf.io.decode_png(file, channels=4)),
-            lambda: tf.io.decode_png(file, channels=3),
-        )
+        if self.pixel_range:
+            is_deep = tf.equal(tf.strings.substr(file, 24, 1), b"\x10")
+            image = tf.cond(
+                is_deep, partial(_deep_png, file, self.pixel_range), partial(_png, file)
+            )
+        else:
+            image = _png(file)
         return image, exif.read_orientation(file, exif.PNG_MARKER)
+
+    def _packed(self, scale: PixelRange, file: tf.Tensor) -> Stored:
+        values = deep_graph.unpack(file)
+        size = tf.shape(values)[:2]
+        values = graph_limits.not_too_wide(self._within_limit(values, size), size[1])
+        image = deep_graph.stretched(deep_graph.on_this_scale(values, scale), scale)
+        return to_rgb(image[None])[0], tf.constant(exif.UPRIGHT)
 
     def _gif(self, file: tf.Tensor) -> Stored:
         file = self._within_limit(file, _pair(file, 6, tf.uint16))
@@ -128,33 +153,44 @@ class Decoder:
     def _within_limit(self, file: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
         """`file`, available only once the size in its header has passed the check."""
         message = f"the image is larger than {self.max_megapixels:g} megapixels"
-        fits = _area(size) <= self.max_megapixels * 1e6
-        check = tf.raw_ops.Assert(condition=fits, data=[message])
-        with tf.control_dependencies([check]):
-            return tf.identity(file)
+        return graph_limits.checked(file, _area(size) <= self.max_megapixels * 1e6, message)
 
 
 def to_rgb(images: tf.Tensor) -> tf.Tensor:
     """uint8 [N, H, W, C], with 1 to 4 channels, as the decoder would read them from PNG files."""
     channels = tf.shape(images)[-1]
-    check = tf.raw_ops.Assert(
-        condition=(channels >= 1) & (channels <= 4), data=["pixels need 1 to 4 channels"]
-    )
-    with tf.control_dependencies([check]):
-        images = tf.identity(images)
+    fits = (channels >= 1) & (channels <= 4)
+    images = graph_limits.checked(images, fits, "pixels need 1 to 4 channels")
     opaque = tf.cond(channels % 2 == 0, lambda: _on_white(images), lambda: images)
     rgb = tf.broadcast_to(opaque, tf.concat([tf.shape(opaque)[:-1], [3]], 0))
     return tf.ensure_shape(rgb, [None, None, None, 3])
 
 
-def _plain_headers(shape: ImageShape) -> np.ndarray:
+def _png(file: tf.Tensor) -> tf.Tensor:
+    return tf.cond(
+        graph_limits.png_may_be_transparent(file),
+        lambda: graph_limits.in_strips(_on_white, tf.io.decode_png(file, channels=4)),
+        lambda: tf.io.decode_png(file, channels=3),
+    )
+
+
+def _deep_png(file: tf.Tensor, scale: PixelRange) -> tf.Tensor:
+    def to_eight_bits(strip: tf.Tensor) -> tf.Tensor:
+        alpha = tf.cast(strip[..., 3:] // 256, tf.uint8)
+        return _on_white(tf.concat([deep_graph.stretched(strip[..., :3], scale), alpha], -1))
+
+    values = tf.io.decode_png(file, channels=4, dtype=tf.uint16)
+    return graph_limits.in_strips(to_eight_bits, deep_graph.on_this_scale(values, scale))
+
+
+def _plain_headers(shape: ImageShape, png_bits: int) -> np.ndarray:
     """How libpng and libjpeg begin a file of this size, a row for each variant."""
 
     def anything(length: int) -> list[int]:
         return [_ANY] * length
 
-    png = [*b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", *struct.pack(">II", shape.width, shape.height), _ANY]
-    rows = [[*png, grey_or_rgb, *anything(11), *b"IDAT"] for grey_or_rgb in (0, 2)]
+    png = [*b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", *struct.pack(">II", shape.width, shape.height)]
+    rows = [[*png, png_bits, grey_or_rgb, *anything(11), *b"IDAT"] for grey_or_rgb in (0, 2)]
     jfif, table = [*b"\xff\xd8\xff\xe0\0\x10", *anything(14)], [*b"\xff\xdb\0\x43", *anything(65)]
     frame = [*b"\xff\xc0\0", *anything(2), *struct.pack(">HH", shape.height, shape.width)]
     rows += [jfif + table * tables + frame for tables in (1, 2)]

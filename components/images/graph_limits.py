@@ -35,10 +35,18 @@ def in_strips(to_rgb: Callable[[tf.Tensor], tf.Tensor], image: tf.Tensor) -> tf.
 
 def not_too_wide(source: tf.Tensor, width: tf.Tensor) -> tf.Tensor:
     """Resizing holds the new height by the old width, in floats: gigabytes for one long row."""
-    narrow = width <= MAX_WIDTH
-    check = tf.raw_ops.Assert(condition=narrow, data=[f"wider than {MAX_WIDTH:,} pixels"])
-    with tf.control_dependencies([check]):
-        return tf.identity(source)
+    return checked(source, width <= MAX_WIDTH, f"wider than {MAX_WIDTH:,} pixels")
+
+
+def checked(value: tf.Tensor, condition: tf.Tensor, reason: str | tf.Tensor) -> tf.Tensor:
+    """`value`, available only once the condition has held. If not, the image is refused."""
+    with tf.control_dependencies([tf.raw_ops.Assert(condition=condition, data=[reason])]):
+        return tf.identity(value)
+
+
+def last_bytes(files: tf.Tensor, length: tf.Tensor | int) -> tf.Tensor:
+    sizes = tf.strings.length(files)
+    return tf.strings.substr(files, tf.maximum(sizes - length, 0), sizes)
 
 
 def png_may_be_transparent(file: tf.Tensor) -> tf.Tensor:

@@ -1,4 +1,4 @@
-"""The size and channels that a model takes its images at."""
+"""The size, channels and range of values that a model takes its images at."""
 
 from typing import NamedTuple
 
@@ -19,3 +19,13 @@ class ImageShape(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.width}x{self.height} {'grey' if self.channels == 1 else 'colour'}"
+
+
+class PixelRange(NamedTuple):
+    """The values that become 0 and 255, in images of more than 8 bits."""
+
+    black: float
+    white: float
+
+    def __str__(self) -> str:
+        return f"{self.black:g} to {self.white:g}"

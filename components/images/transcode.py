@@ -2,11 +2,14 @@
 
 import io
 import math
+from contextlib import suppress
+from itertools import islice
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
 from pillow_heif import register_heif_opener
 
+from pixelgate.components.images import deep
 from pixelgate.components.images.formats import (
     GRAPH_MEGAPIXELS,
     JPEG_SIGNATURE,
@@ -21,6 +24,7 @@ from pixelgate.components.images.pillow_limit import load_if_huge_tiff, open_unl
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "HEIF", "PPM", "JPEG2000")
 _GRAPH_PIXELS = GRAPH_MEGAPIXELS * 1_000_000
 _SHORTEST_HUGE_JPEG = _GRAPH_PIXELS // 64 // 8  # At one bit for each block of 8 by 8.
+_MOST_PAGES_SEEN = 8
 
 register_heif_opener()
 
@@ -55,7 +59,10 @@ def suits_graph(data: bytes) -> bool:
 
 
 def transcode(data: bytes) -> bytes:
-    """JPEG and PNG pass through; anything else, and what is huge, becomes an upright PNG."""
+    """JPEG and PNG pass through; anything else, and what is huge, becomes an upright PNG.
+
+    What has more than 8 bits keeps its values, since only the model knows their range.
+    """
     if suits_graph(data):
         return data
     image = open_image(data)
@@ -63,9 +70,13 @@ def transcode(data: bytes) -> bytes:
     try:
         if kind in ("JPEG", "MPO"):
             image.draft(None, (image.width // 2, image.height // 2))
+        if kind == "TIFF":
+            _refuse_several_pages(open_image(data))
+        if deep.is_deep(image):
+            return _deep_file(values_as_saved(data))
         load_if_huge_tiff(image)
         ImageOps.exif_transpose(image, in_place=True)
-        image = _to_eight_bits(image)
+        image = _as_png_mode(image)
         while image.width * image.height > _GRAPH_PIXELS:
             image = image.reduce(2)
         image.save(png, "PNG", compress_level=1, icc_profile=None)
@@ -76,16 +87,39 @@ def transcode(data: bytes) -> bytes:
     return png.getvalue()
 
 
-def _to_eight_bits(image: Image.Image) -> Image.Image:
-    """Pillow's own conversion clips instead of scaling."""
-    if image.mode.startswith("I;16"):
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.mode in ("I", "F"):
-        values = np.asarray(image)
-        low, high = values.min(), values.max()
-        white = next((white for white in (1, 255, 65535) if low >= 0 and high <= white), None)
-        if white is None:
-            raise UnreadableImageError(f"its values, {low:g} to {high:g}, have no usual scale")
-        return Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
+def values_as_saved(data: bytes) -> np.ndarray:
+    """Of an image of more than 8 bits: [height, width, 1 or 3], upright."""
+    image = open_image(data)
+    if image.mode.startswith(("I", "F")):
+        return _upright(image)[..., None]
+    low_bytes = deep.with_bytes_swapped(open_image(data))
+    return _upright(image)[..., :3].astype(np.uint16) << 8 | _upright(low_bytes)[..., :3]
+
+
+def _upright(image: Image.Image) -> np.ndarray:
+    load_if_huge_tiff(image)
+    return np.asarray(ImageOps.exif_transpose(image))
+
+
+def _deep_file(values: np.ndarray) -> bytes:
+    is_grey_16 = values.dtype.kind == "u" and values.shape[2] == 1
+    if is_grey_16 and values.size <= _GRAPH_PIXELS:
+        return deep.as_png(values.astype(np.uint16))
+    values = deep.reduced(values)
+    return deep.pack(values, deep.on_its_usual_scale(values))
+
+
+def _refuse_several_pages(image: Image.Image) -> None:
+    """A thumbnail, or a level of a pyramid, is no page of its own."""
+    half = image.width * image.height / 2
+    areas = []
+    with suppress(Exception):  # What follows the first page may be in a form that is not read.
+        for page in islice(ImageSequence.Iterator(image), 1, _MOST_PAGES_SEEN):
+            areas.append(page.width * page.height)
+    if any(area > half for area in areas):
+        raise UnreadableImageError("a TIFF of several pages; save each page as a file")
+
+
+def _as_png_mode(image: Image.Image) -> Image.Image:
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
     return image if image.mode == mode else image.convert(mode)

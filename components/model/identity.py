@@ -7,7 +7,7 @@
 | Data | `fingerprint` | The images' ids, labels, splits and shape are equal |
 | Options | `recipe` | The user chose the same ones, whatever the automatic settings came to |
 | Training | `training_key` | The data, every setting and the ancestor are equal |
-| Model | `model_id` | The training and the export options are equal |
+| Model | `model_id` | The training, the export options and the pixel range are equal |
 
 Workdirs store these values, so a formula that changes makes every user train again.
 """
@@ -16,7 +16,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pixelgate.components.common.digests import digest
-from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.shape import ImageShape, PixelRange
 from pixelgate.components.model.options import ExportOptions
 
 Recipe = dict[str, Any]
@@ -43,7 +43,8 @@ def training_key(
     return key if ancestor == NO_ANCESTOR else digest(key, ancestor)
 
 
-def model_id(key: str, export: ExportOptions) -> str:
+def model_id(key: str, export: ExportOptions, pixel_range: PixelRange | None = None) -> str:
     # Other options count only once they are set, so that adding one changes no model's id.
     chosen = export.model_dump(mode="json", exclude_defaults=True)
+    chosen |= {"pixel_range": pixel_range} if pixel_range else {}
     return digest(key, {"max_megapixels": float(export.max_megapixels), **chosen})

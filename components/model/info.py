@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from pixelgate.components.common.stored_formats import FORMAT, upgraded
-from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.images.shape import ImageShape, PixelRange
 from pixelgate.components.model.choice import Choice
 from pixelgate.components.model.identity import NO_ANCESTOR, Recipe
 
@@ -45,6 +45,7 @@ class ModelInfo(BaseModel):
     growth: Growth = Growth()
     classes: list[str]
     shape: ImageShape
+    pixel_range: PixelRange | None = None
     data_fingerprint: str
     settings: dict[str, Any]
     """The `model` and `train` options, with the automatic ones filled in."""

@@ -54,7 +54,7 @@ def _add_signatures(
     info: ModelInfo,
     options: ExportOptions,
 ) -> None:
-    decoder = Decoder(info.shape, options.max_megapixels)
+    decoder = Decoder(info.shape, options.max_megapixels, info.pixel_range)
 
     def score(pixels: tf.Tensor) -> tf.Tensor:
         """A row for each image: its probabilities, and then its distance."""

@@ -13,7 +13,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from pixelgate.components.artifacts.examples import split_dir
+from pixelgate.components.artifacts.examples import DataSummary, split_dir
 from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.artifacts.looks import Looks
 from pixelgate.components.common.errors import PixelgateError
@@ -51,6 +51,10 @@ class Ledger:
     @cached_property
     def table(self) -> ImageTable:
         return self._read(ImageTable.read)
+
+    @cached_property
+    def summary(self) -> DataSummary:
+        return self._read(DataSummary.read)
 
     @cached_property
     def looks(self) -> Looks:

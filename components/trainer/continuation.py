@@ -73,8 +73,8 @@ class Continuation:
             return "the options have changed"
         if set(data.counts[TRAIN]) != set(info.classes):
             return "the classes have changed"
-        if data.shape != info.shape:
-            return "the images' shape has changed"
+        if (data.shape, data.pixel_range) != (info.shape, info.pixel_range):
+            return "the images' shape or pixel range has changed"
         return None
 
     def _to_unlearn(self, learnt: ImageTable) -> str | None:

@@ -45,10 +45,11 @@ def train_frozen(job: Job) -> None:
     files = user_files_digest(task.model, task.train)
     key = training_key(task.data.fingerprint, task.settings, files)
     info = ModelInfo(
-        model_id=model_id(key, settings.export),
+        model_id=model_id(key, settings.export, task.data.pixel_range),
         training_key=key,
         classes=task.classes,
         shape=task.data.shape,
+        pixel_range=task.data.pixel_range,
         data_fingerprint=task.data.fingerprint,
         settings=task.settings,
         recipe=settings.recipe,

@@ -82,12 +82,13 @@ class Training:
         network = task.build()
         network.set_weights(fitted.weights)
         info = ModelInfo(
-            model_id=model_id(key, self.settings.export),
+            model_id=model_id(key, self.settings.export, task.data.pixel_range),
             training_key=key,
             ancestor=start.ancestor_id,
             growth=start.growth,
             classes=task.classes,
             shape=task.data.shape,
+            pixel_range=task.data.pixel_range,
             data_fingerprint=task.data.fingerprint,
             settings=task.settings,
             recipe=self.settings.recipe,

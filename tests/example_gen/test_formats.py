@@ -93,3 +93,32 @@ def test_a_test_image_above_the_exported_models_limit_can_be_scored(read, tmp_pa
     np.testing.assert_array_equal(
         tf.function(exported.decode, autograph=False)(tf.constant(files))[0], pixels
     )
+
+
+def problems(root, files):
+    places = [Place(str(write(root, files) / name)) for name in files]
+    return DecodedChunk(places, SHAPE, None).problems
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(progressive, tmp_path):
+    whole = encode(colour_images(1)[0], "JPEG", progressive=progressive)
+    files = {"whole": whole, "unmarked": whole[:-2], "trailer": whole + b"\xff\xda phone"}
+    expected, *others = decode(write(tmp_path, files) / name for name in files).pixels
+    np.testing.assert_array_equal(others, [expected] * 2)
+    assert len(problems(tmp_path, {f"{cut}": whole[:-cut] for cut in (12, 40, 300)})) == 3
+
+
+def test_a_tiff_of_several_pages_is_refused_but_a_thumbnail_is_no_page(tmp_path):
+    first, second = colour_images(2)
+    files = {
+        name: encode(first, "TIFF", save_all=True, append_images=[Image.fromarray(page)])
+        for name, page in {"pages": second, "thumbnail": second[:8, :8]}.items()
+    }
+    assert problems(tmp_path, files) == {0: "a TIFF of several pages; save each page as a file"}
+
+
+@pytest.mark.parametrize("image_format", ["PPM", "JPEG2000"])
+def test_other_lossless_formats(image_format, tmp_path):
+    write(tmp_path, {"no extension": encode(colour_images(1)[0], image_format)})
+    np.testing.assert_array_equal(decode(find_images(tmp_path)).pixels, colour_images(1))

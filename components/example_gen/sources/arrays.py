@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.example_gen.sources.item import Item, Listing, Pack
+from pixelgate.components.example_gen.sources.array_scale import common_scale
+from pixelgate.components.example_gen.sources.item import Item, Listing, Pack, Place
+from pixelgate.components.images import deep
 from pixelgate.components.images.formats import MAX_MEGAPIXELS
+from pixelgate.components.images.pixel_range import SIXTEEN_BITS, ends_of, fitting_range, stretched
+from pixelgate.components.images.shape import PixelRange
 
 MAX_LOADED_BYTES = 2_000_000_000
 """For the formats that can only be loaded whole: MATLAB files and pickles."""
 
 _BLOCK_BYTES = 16 << 20
-_ROUNDING = 1e-3
-_DIM = 32
+_MEASURED = 100
 
 
 class Arrays(NamedTuple):
@@ -29,28 +32,47 @@ class Arrays(NamedTuple):
     """Names for integer labels."""
 
 
-def add_arrays(listing: Listing, arrays: Arrays, scratch: Path) -> None:
+def add_arrays(
+    listing: Listing, parts: Sequence[Arrays], scratch: Path, chosen: PixelRange | None = None
+) -> None:
+    """`parts` are all on one scale. `chosen` is the user's `images.pixel_range`."""
+    labels = [_checked_labels(arrays) for arrays in parts]
+    filled = [(arrays, names) for arrays, names in zip(parts, labels, strict=True) if names]
+    ends = {a.name: _ends(a) for a, _ in filled if a.images().dtype != np.uint8}
+    scale = None
+    if ends and not chosen:
+        scale = common_scale(ends, listing) or _if_it_fills_16_bits(filled[0][0].images())
+    for arrays, names in filled:
+        with Pack(scratch) as pack:
+            as_pixels = _axes(arrays.name, arrays.images().shape)
+            places = [p for block in _blocks(arrays) for p in _add(pack, as_pixels(block), scale)]
+        listing.items += [
+            Item(f"{arrays.name}[{index}]", label, arrays.split, place)
+            for index, (label, place) in enumerate(zip(names, places, strict=True))
+        ]
+
+
+def _checked_labels(arrays: Arrays) -> list[str]:
     name, images = arrays.name, arrays.images()
     if images.dtype.kind not in "buif" or images.ndim not in (2, 3, 4):
         raise InputError(f"{name} holds {images.dtype} of shape {images.shape}: not images.")
-    labels = _label_names(arrays, len(images))
-    if not labels:
-        return
-    as_pixels = _axes(name, images.shape)
-    shape = as_pixels(images[:1]).shape[1:]
-    if not 0 < shape[0] * shape[1] <= MAX_MEGAPIXELS * 1e6:
-        raise InputError(f"The images of {name} are empty, or above {MAX_MEGAPIXELS} megapixels.")
-    scale = 1 if images.dtype == np.uint8 else _scale(arrays, listing)
-    places = []
-    with Pack(scratch) as pack:
-        for block in _blocks(arrays):
-            if block.dtype != np.uint8:
-                block = np.rint(block.astype(np.float32) * scale).clip(0, 255).astype(np.uint8)
-            places += pack.add_pixels(as_pixels(block).tobytes(), shape)
-    listing.items += [
-        Item(f"{name}[{index}]", label, arrays.split, place)
-        for index, (label, place) in enumerate(zip(labels, places, strict=True))
-    ]
+    if labels := _label_names(arrays, len(images)):
+        height, width, _ = _axes(name, images.shape)(images[:1]).shape[1:]
+        if not 0 < height * width <= MAX_MEGAPIXELS * 1e6:
+            raise InputError(
+                f"The images of {name} are empty, or above {MAX_MEGAPIXELS} megapixels."
+            )
+    return labels
+
+
+def _add(pack: Pack, block: np.ndarray, scale: PixelRange | None) -> list[Place]:
+    """Without a scale, the images keep their values, as 16-bit files do."""
+    if block.dtype != np.uint8:
+        if scale is None:
+            images = map(deep.reduced, block)
+            return [pack.add(deep.pack(image, stretched(image, SIXTEEN_BITS))) for image in images]
+        block = stretched(block, scale)
+    return pack.add_pixels(block.tobytes(), block.shape[1:])
 
 
 def _blocks(arrays: Arrays) -> Iterator[np.ndarray]:
@@ -82,27 +104,16 @@ def _axes(name: str, shape: tuple[int, ...]) -> Callable[[np.ndarray], np.ndarra
     )
 
 
-def _scale(arrays: Arrays, listing: Listing) -> float:
-    """The factor that brings the values to 0-255."""
-    ranges = np.array([(block.min(), block.max()) for block in _blocks(arrays)], float)
-    low, high, dtype = ranges.min(), ranges.max(), arrays.images().dtype
-    if np.isnan(high):
-        raise InputError(f"{arrays.name} holds NaN, which is no pixel value.")
-    if dtype.kind == "u" and dtype.itemsize == 2 and high > 255:
-        return 255 / 65535
-    if low < -_ROUNDING or high > 255 + _ROUNDING:
-        raise InputError(
-            f"The values of {arrays.name} run from {low:g} to {high:g}, so their scale is "
-            "ambiguous. Save pixels as 0-255 or 0-1, before any normalisation."
-        )
-    if high <= 1 + _ROUNDING:
-        return 255
-    if high < _DIM:
-        listing.findings.append(
-            f"The values of {arrays.name} reach only {high:g}, so their scale is ambiguous. "
-            "They are read as 0-255, which makes the images nearly black."
-        )
-    return 1
+def _if_it_fills_16_bits(images: np.ndarray) -> PixelRange | None:
+    ends = [*filter(None, map(ends_of, images[:: len(images) // _MEASURED + 1]))]
+    return SIXTEEN_BITS if ends and fitting_range(ends) == SIXTEEN_BITS else None
+
+
+def _ends(arrays: Arrays) -> PixelRange:
+    ends = np.array([(block.min(), block.max()) for block in _blocks(arrays)], float)
+    if not np.isfinite(ends).all():
+        raise InputError(f"{arrays.name} holds NaN or infinity, which is no pixel value.")
+    return PixelRange(float(ends.min()), float(ends.max()))
 
 
 def _label_names(arrays: Arrays, number: int) -> list[str]:

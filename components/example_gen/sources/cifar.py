@@ -50,7 +50,7 @@ def read(files: dict[str, Path], scratch: Path, options: ImageOptions) -> Listin
             data = files[name].read_bytes()
             planes, labels = _binary(data) if name.endswith(".bin") else _pickled(data)
         split = TEST if batch == "test_batch" else TRAIN
-        add_arrays(listing, Arrays(name, planes.view, labels, split, classes), scratch)
+        add_arrays(listing, [Arrays(name, planes.view, labels, split, classes)], scratch)
     return listing
 
 

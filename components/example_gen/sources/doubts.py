@@ -6,6 +6,7 @@ import shlex
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.options import FOLDERS, ImageOptions
+from pixelgate.components.images.shape import PixelRange
 
 _MOST_SHOWN = 6
 
@@ -23,6 +24,10 @@ def setting(key: str, *values: str) -> str:
     is_plain = len(values) == 1 and not values[0].startswith(("[", "{"))
     value = values[0] if is_plain else json.dumps(values, ensure_ascii=False)
     return "--set " + shlex.quote(f"images.{key}={value}")
+
+
+def range_setting(ends: PixelRange) -> str:
+    return setting("pixel_range", f"{ends.black:g},{ends.white:g}")
 
 
 def excluding(name: str, options: ImageOptions) -> str:

@@ -41,6 +41,7 @@ def read(
             ((kind, name),) = pair.items()
             raise InputError(f"{name} holds {kind}, but the other file of its pair is missing.")
     listing, by_split = Listing("IDX files"), dict[str | None, str]()
+    parts = []
     for pair in whole.values():
         name, split = pair["images"], split_of_file(pair["images"])
         if by_split.setdefault(split, name) != name:
@@ -48,7 +49,8 @@ def read(
                 f"{by_split[split]} and {name} belong to two data sets. Give one its own folder."
             )
         images, labels = (_open(pair[k], files[pair[k]], scratch) for k in ("images", "labels"))
-        add_arrays(listing, Arrays(name, images, labels(), split, classes), scratch)
+        parts.append(Arrays(name, images, labels(), split, classes))
+    add_arrays(listing, parts, scratch, options.pixel_range)
     return listing
 
 

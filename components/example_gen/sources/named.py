@@ -78,7 +78,7 @@ class Digits:
 
         digits, listing = load_digits(), Listing("scikit-learn's digits")
         images = np.round(digits.images * 255 / 16).astype(np.uint8)
-        add_arrays(listing, Arrays("digits", images.view, digits.target, None), scratch)
+        add_arrays(listing, [Arrays("digits", images.view, digits.target, None)], scratch)
         return listing
 
 

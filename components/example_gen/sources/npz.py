@@ -40,9 +40,8 @@ def read(files: dict[str, Path], scratch: Path, options: ImageOptions) -> Listin
         for name, path in files.items()
         if name.lower().endswith(".npz")
     ]
-    for prefix, paths in sets:
-        for arrays in _pairs(prefix, paths):
-            add_arrays(listing, arrays, scratch)
+    parts = [arrays for prefix, paths in sets for arrays in _pairs(prefix, paths)]
+    add_arrays(listing, parts, scratch, options.pixel_range)
     return listing
 
 

@@ -19,7 +19,7 @@ def recognises(name: str) -> bool:
 
 
 def read(files: dict[str, Path], scratch: Path, options: ImageOptions) -> Listing:
-    listing = Listing("MATLAB arrays")
+    listing, parts = Listing("MATLAB arrays"), []
     for name, path in files.items():
         images, labels = _load(name, path)
         if images.ndim > 2 and images.shape[-1] == labels.size:
@@ -28,7 +28,8 @@ def read(files: dict[str, Path], scratch: Path, options: ImageOptions) -> Listin
             raise InputError(f"{name} holds flat images, whose order of pixels is ambiguous.")
         if images.shape[1:] == _SVHN_SHAPE and np.isin(labels, range(1, _SVHN_ZERO + 1)).all():
             labels = labels % _SVHN_ZERO
-        add_arrays(listing, Arrays(name, images.view, labels, split_of_file(name)), scratch)
+        parts.append(Arrays(name, images.view, labels, split_of_file(name)))
+    add_arrays(listing, parts, scratch, options.pixel_range)
     return listing
 
 

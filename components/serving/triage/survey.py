@@ -18,7 +18,6 @@ from pixelgate.components.images.bad_images import answer_each, unreadable
 from pixelgate.components.images.decoder import Decoder
 from pixelgate.components.images.files import Read
 from pixelgate.components.images.formats import GRAPH_MEGAPIXELS, UnreadableImageError
-from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.model.baseline import CONFIDENCE, DISTANCE
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.model.session import SessionModel
@@ -51,10 +50,11 @@ class Survey:
 
 def take_survey(model_dir: Path, images: Iterable[Read], total: int | None = None) -> Survey:
     """`total` is the number of images, if it is known."""
-    shape, survey = ModelInfo.read(model_dir).shape, Survey()
+    info, survey = ModelInfo.read(model_dir), Survey()
+    shape = info.shape
     size = int(np.clip(_BATCH_PIXELS // (shape.height * shape.width), 1, 256))
     with closing(SessionModel(model_dir)) as model:
-        surveyor = _Surveyor(model, shape)
+        surveyor = _Surveyor(model, Decoder(shape, GRAPH_MEGAPIXELS, info.pixel_range))
         for part in map_ahead(surveyor.survey, batches(images, size), BATCHES_AT_ONCE):
             survey.sightings += part.sightings
             survey.skipped += part.skipped
@@ -66,9 +66,9 @@ def take_survey(model_dir: Path, images: Iterable[Read], total: int | None = Non
 class _Surveyor:
     """It decodes outside the model, since the pixels tell of copies and of appearance."""
 
-    def __init__(self, model: SessionModel, shape: ImageShape) -> None:
+    def __init__(self, model: SessionModel, decoder: Decoder) -> None:
         self._session, self._score = model.session, model.score
-        decode = tf.function(Decoder(shape, GRAPH_MEGAPIXELS).decode, autograph=False)
+        decode = tf.function(decoder.decode, autograph=False)
         self._decode_files = decode.get_concrete_function(tf.TensorSpec([None], tf.string))
 
     def survey(self, batch: list[Read]) -> Survey:

@@ -55,7 +55,7 @@ def _as_json(summary: "DataSummary") -> dict[str, object]:
         "images": sum(map(summary.size, summary.counts)),
         "classes": _classes(summary),
         "shape": summary.shape._asdict(),
-        **summary.model_dump(include={"layout", "counts", "findings", "skipped"}),
+        **summary.model_dump(include={"pixel_range", "layout", "counts", "findings", "skipped"}),
         **summary.flagged,
     }
 
@@ -65,7 +65,7 @@ def _show(terminal: Terminal, summary: "DataSummary") -> None:
     images = count(sum(map(summary.size, splits)), "image")
     terminal.print(
         (f"{images} in {count(len(classes), 'class', 'classes')}", "bold"),
-        f", from {summary.layout}, read at {summary.shape}\n",
+        f", from {summary.layout}, read at {summary.read_at}\n",
     )
     table = Table("class", box=None, pad_edge=False, header_style="dim")
     table.columns[0].overflow = "fold"
