@@ -38,6 +38,10 @@ class DataSummary(BaseModel):
     """Images by split, then by class."""
     test_is_given: bool = False
     """Whether the user chose the test split."""
+    source: str = ""
+    """Where the data is, as `data` gives it."""
+    root: str = ""
+    """The folder or archive that the images' names are relative to."""
     layout: str = ""
     """How the source was understood, such as "class folders"."""
     skipped: list[SkippedImage] = []

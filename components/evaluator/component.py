@@ -13,14 +13,15 @@ from pixelgate.components.artifacts.step import (
     output_parameters,
 )
 from pixelgate.components.common.progress import StepReport
-from pixelgate.components.common.wording import count
 from pixelgate.components.evaluator import STEP, setting
 from pixelgate.components.evaluator.ledger_entries import write_ledger
 from pixelgate.components.evaluator.options import GateOptions
-from pixelgate.components.evaluator.report import write_report, write_thumbnails
+from pixelgate.components.evaluator.report import write_report
+from pixelgate.components.evaluator.report.exhibits import illustrate
 from pixelgate.components.evaluator.review.outcome import Review
 from pixelgate.components.evaluator.review.reviewing import review_data
 from pixelgate.components.evaluator.verdict import judge
+from pixelgate.components.model.info import saved_model_dir
 from pixelgate.components.registry.blessing import LEDGER_FOLDER
 from pixelgate.components.registry.ledger import Ledger
 from pixelgate.components.registry.versions import served_version
@@ -66,8 +67,8 @@ class Executor(StepExecutor):
             )
 
         folder = Path(evaluation.uri)
-        write_thumbnails(folder, where.examples_dir, result.rows_shown)
-        write_report(folder, result, thumbnails_from=folder)
+        illustrate(result, saved_model_dir(model.uri), where, folder)
+        write_report(folder, result, thumbnails_from=folder, serving_dir=where.serving_dir)
 
         handover.write(Path(blessing.uri))
         marker = "BLESSED" if result.blessed else "NOT_BLESSED"
@@ -82,7 +83,7 @@ class Executor(StepExecutor):
             share = result.served.newly_wrong_share
             notes.append(f"{share:.1%} of those images went from right to wrong.")
         return StepReport(
-            summary=f"{result.accuracy:.2%} on {count(result.test_images, 'test image')}",
+            summary=f"{result.accuracy:.2%} on {result.scored_images}",
             notes=notes,
             warnings=result.cautions,
         )

@@ -120,7 +120,8 @@ class Gate:
         elif change < 0:
             finding += f", within the margin of {points(margin)}"
         name = f"As good as version {rival.version}"
-        return Check(name=name, passed=passed, finding=f"{finding}.")
+        doubtful = passed and _is_past(change, margin)
+        return Check(name=name, passed=passed, doubtful=doubtful, finding=f"{finding}.")
 
     def _is_worse(self, rival: Pairing, needs_proof: bool) -> bool:
         is_past_margin = _is_past(rival.change, self.margin(rival))
@@ -147,7 +148,9 @@ class Gate:
         else:
             finding = f"No class fell by over {points(self.options.class_margin)} {against}."
         name = f"No class lost since version {rival.version}"
-        return Check(name=name, passed=not lost, finding=finding)
+        return Check(
+            name=name, passed=not lost, doubtful=bool(doubtful and not lost), finding=finding
+        )
 
     def _stays_balanced(self, rival: Pairing) -> Check:
         """Accuracy hardly feels the rare classes. Here every class weighs the same."""

@@ -1,4 +1,4 @@
-"""Picks the test images that are worth a person's look."""
+"""Picks the images that are worth a person's look."""
 
 import numpy as np
 
@@ -6,7 +6,6 @@ from pixelgate.components.evaluator.evaluation import Gallery, Mistake
 from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.evaluator.pairing import Pairing
 
-_SHOWN = 16
 _SURE = 0.9
 
 
@@ -27,8 +26,8 @@ def galleries(
 
     def gallery(chosen: np.ndarray) -> Gallery:
         indices = np.flatnonzero(chosen)
-        surest = indices[np.argsort(-answers.confidence[indices], kind="stable")[:_SHOWN]]
-        shown = [
+        surest = indices[np.argsort(-answers.confidence[indices], kind="stable")]
+        mistakes = [
             Mistake(
                 name=names[answers.rows[index]],
                 label=answers.classes[labels[index]],
@@ -38,7 +37,7 @@ def galleries(
             )
             for index in surest
         ]
-        return Gallery(total=len(indices), shown=shown)
+        return Gallery.of(mistakes)
 
     return {
         "regressions": gallery(regressed),

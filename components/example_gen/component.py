@@ -26,6 +26,7 @@ from pixelgate.components.example_gen.ingest import ingest
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.rebuilt_ledgers import rebuild_ledgers
 from pixelgate.components.example_gen.sources import locate, open_source
+from pixelgate.components.example_gen.sources.layout import root_of_names
 from pixelgate.components.registry.ledger import Ledger
 
 
@@ -74,6 +75,7 @@ class Executor(StepExecutor):
             cache_dir=optional_path(cache_dir),
             for_each=self._on_beam,
             ledger=Ledger.of_served(optional_path(ledger_dir), optional_path(serving_dir)),
+            root=root_of_names(data, Path(mirror.on_disk(data, cache_dir))),
         )
         if cache_dir:
             disown_if_changed(source.files(), Path(cache_dir))

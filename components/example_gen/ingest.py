@@ -82,6 +82,7 @@ def ingest(
     cache_dir: Path | None = None,
     for_each: ForEach = in_turn,
     ledger: Ledger | None = None,
+    root: str = "",
 ) -> Inventory:
     found = take_inventory(
         source, options, data, scratch, cache_dir, for_each, ledger, keep_pixels=True
@@ -92,6 +93,7 @@ def ingest(
     for_each(partial(write_chunk, examples_dir=examples_dir), found.chunks)
     if cache_dir:
         found.summary.changes = changes_since_last_run(found.images, cache_dir)
+    found.summary.source, found.summary.root = _text(data), _text(root)
     found.summary.write(examples_dir)
     in_record_order = np.argsort([SPLITS.index(s) for s in found.images.splits], kind="stable")
     found.table.take(in_record_order).write(examples_dir)

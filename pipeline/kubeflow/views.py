@@ -5,7 +5,6 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 from kfp.dsl import HTML, ClassificationMetrics, Markdown, Metrics
 
 from pixelgate.components.evaluator.evaluation import EVALUATION_FILE, Evaluation
@@ -42,14 +41,7 @@ def show_evaluation(
         figures |= {"served_version": served.version, "served_accuracy": served.their_accuracy}
     for name, value in figures.items():
         metrics.log_metric(name, value)
-    matrix.log_confusion_matrix(*most_confused(evaluation.classes, evaluation.confusion_matrix()))
-
-
-def most_confused(classes: list[str], rows: list[list[int]]) -> tuple[list[str], list[list[int]]]:
-    counts = np.array(rows)
-    mistakes = counts.sum(0) + counts.sum(1) - 2 * counts.diagonal()
-    shown = np.sort(np.argsort(-mistakes, kind="stable")[:_MOST_CLASSES])
-    return [classes[index] for index in shown], counts[np.ix_(shown, shown)].tolist()
+    matrix.log_confusion_matrix(*evaluation.most_confused(_MOST_CLASSES))
 
 
 def show_result(result: RunResult, summary: Markdown) -> None:

@@ -46,7 +46,7 @@ def finish_run(
     folder = workdir.reports / run_id
     with _housekeeping(f"record the run in {folder}"):
         RunRecord.model_validate(result, from_attributes=True).write(folder)
-        _write_report(folder, steps, result, was_stopped)
+        _write_report(folder, steps, result, was_stopped, workdir)
         result.report = Evaluation.report(folder)
     with _housekeeping(f"clean up {workdir.root}"):
         claims.release(workdir, run_id)
@@ -58,17 +58,25 @@ def finish_run(
 
 
 def _write_report(
-    folder: Path, steps: Mapping[str, "FinishedStep"], result: RunResult, was_stopped: bool
+    folder: Path,
+    steps: Mapping[str, "FinishedStep"],
+    result: RunResult,
+    was_stopped: bool,
+    workdir: Workdir,
 ) -> None:
     from pixelgate.components.evaluator.report import write_report, write_stopped_report
 
     if was_stopped:
-        write_stopped_report(folder, Review.read(review_dir(steps)), review_dir(steps))
+        write_stopped_report(
+            folder, Review.read(review_dir(steps)), review_dir(steps), workdir.root
+        )
         return
     write_report(
         folder,
         final_evaluation(steps),
         thumbnails_from=Path(steps[EVALUATOR.name].outputs["evaluation"].uri),
+        serving_dir=workdir.serving,
+        workdir=workdir.root,
         published_as=result.version if result.outcome == "pushed" else None,
     )
 

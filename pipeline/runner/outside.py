@@ -38,7 +38,8 @@ def before_run(workdir: Workdir, config: Config) -> None:
 
 def after_run(result: RunResult, workdir: Workdir, config: Config) -> None:
     if result.outcome == "rejected":
-        advice = f"The report shows the images concerned: {result.report}"
+        report = f"The report shows the images concerned: {result.report}"
+        advice = "\n".join([*result.changes, report, *map(str, result.advice)])
         if result.override_code:
             advice += f"\nIf the data is right, run with --set gate.override={result.override_code}"
         alerts.send(Alert("rejected", config.name, result.reason, result.version, advice))

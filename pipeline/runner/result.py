@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel
 
 from pixelgate.components.evaluator import STEP as EVALUATOR
+from pixelgate.components.evaluator.advice import Advice, advise
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.evaluator.review import STEP as REVIEWER
 from pixelgate.components.evaluator.review.outcome import DisputedImage, Review
@@ -23,6 +24,14 @@ if TYPE_CHECKING:
 class RunResult(BaseModel):
     outcome: Literal["pushed", "rejected", "unchanged"]
     reason: str
+    doubts: list[str] = []
+    """The falls, of accuracy or of a class's recall, that passed because they may be chance."""
+    cautions: list[str] = []
+    """What the owner should act on, whatever the outcome."""
+    changes: list[str] = []
+    """In the settings and the data, since the version that was served."""
+    advice: list[Advice] = []
+    """After a rejection, the safe things to do."""
     overridden: bool
     """Whether `gate.override` published the model."""
     override_code: str | None
@@ -37,6 +46,8 @@ class RunResult(BaseModel):
     calibration_error: float | None = None
     newly_wrong_share: float | None = None
     """Of the images compared, those that the version served before gets right, and this not."""
+    recall_change: dict[str, float] = {}
+    """By class, against the version served before."""
     disputed: list[DisputedImage] = []
     """The images that stopped the run before training."""
     classes: list[str]
@@ -69,6 +80,10 @@ def collect_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> Run
     return RunResult(
         outcome=outputs["pushed_model"].get_string_custom_property("outcome"),
         reason=evaluation.reason,
+        doubts=evaluation.doubts,
+        cautions=evaluation.cautions,
+        changes=evaluation.changes.sentences if evaluation.changes else [],
+        advice=advise(evaluation),
         overridden=evaluation.verdict == "overridden",
         override_code=evaluation.override_code,
         version=served.number if served else None,
@@ -76,6 +91,7 @@ def collect_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> Run
         accuracy=evaluation.accuracy,
         balanced_accuracy=evaluation.balanced_accuracy,
         newly_wrong_share=evaluation.served.newly_wrong_share if evaluation.served else None,
+        recall_change=evaluation.served.recall_change if evaluation.served else {},
         test_images=evaluation.test_images,
         calibration_error=evaluation.calibration_error,
         classes=model.classes,
@@ -98,6 +114,8 @@ def stopped_result(steps: Mapping[str, "FinishedStep"], workdir: Workdir) -> Run
     return RunResult(
         outcome="rejected",
         reason=review.reason,
+        changes=review.changes.sentences if review.changes else [],
+        advice=[Advice(text="Mend the data, and run again.")],
         overridden=False,
         override_code=review.override_code,
         version=served.number if served else None,

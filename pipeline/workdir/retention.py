@@ -11,7 +11,8 @@ from pathlib import Path
 from pixelgate.components import STEPS
 from pixelgate.components.common.progress import log
 from pixelgate.components.evaluator.evaluation import EVALUATION_FILE, REPORT_FILE
-from pixelgate.components.evaluator.review.outcome import DISPUTED_FILE, REVIEW_FILE
+from pixelgate.components.evaluator.lists import LIST_FILES
+from pixelgate.components.evaluator.review.outcome import REVIEW_FILE
 from pixelgate.components.registry.ledger_folders import spent_ledger_folders
 from pixelgate.components.registry.publish import clear_staging, serving_lock
 from pixelgate.components.registry.versions import (
@@ -114,7 +115,7 @@ class _Retention:
         """The report of a version stays for as long as the version does."""
         kept = {version.number for version in list_versions(self._workdir.serving)}
         files = "|".join(
-            map(re.escape, [RUN_FILE, REPORT_FILE, EVALUATION_FILE, REVIEW_FILE, DISPUTED_FILE])
+            map(re.escape, [RUN_FILE, REPORT_FILE, EVALUATION_FILE, REVIEW_FILE, *LIST_FILES])
         )
         parent = self._workdir.reports
         old = [

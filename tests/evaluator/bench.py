@@ -8,11 +8,13 @@ import tensorflow as tf
 
 from pixelgate.components.artifacts import examples
 from pixelgate.components.artifacts.image_table import ImageTable
+from pixelgate.components.artifacts.looks import Looks
 from pixelgate.components.common.digests import digest
 from pixelgate.components.evaluator.evaluation import DataReport
 from pixelgate.components.evaluator.ledger_entries import write_ledger
 from pixelgate.components.evaluator.options import GateOptions
-from pixelgate.components.evaluator.report import write_report, write_thumbnails
+from pixelgate.components.evaluator.report import write_report
+from pixelgate.components.evaluator.report.exhibits import illustrate
 from pixelgate.components.evaluator.review.outcome import Review
 from pixelgate.components.evaluator.setting import Setting
 from pixelgate.components.evaluator.verdict import judge
@@ -52,9 +54,14 @@ class Bench:
             for record in examples.serialize([examples.PIXELS, examples.ENCODED], rows):
                 writer.write(record)
         counts = {"train": {}, "validation": {}, "test": Counter(table.labels)}
-        self._data = examples.DataSummary(fingerprint="f" * 32, shape=SHAPE, counts=counts)
+        self._data = examples.DataSummary(
+            fingerprint="f" * 32, source="/my photos", root="/my photos", shape=SHAPE, counts=counts
+        )
         self._data.write(self.examples)
         table.write(self.examples)
+        Looks.of(np.full((len(ids), *SHAPE), ids[:, None, None, None] % 256, np.uint8)).write(
+            self.examples
+        )
         return self
 
     def model(
@@ -98,7 +105,7 @@ class Bench:
 
     def judge(self, model, **options):
         """As after a review that found nothing."""
-        setting = Setting(
+        self._setting = Setting(
             "test", self.examples, self.serving, self.ledgers, self.root, GateOptions(**options)
         )
         review = Review(
@@ -111,7 +118,7 @@ class Bench:
             classes=self.classes,
             data=DataReport.of(self._data),
         )
-        evaluation, self._blessing, self._answers = judge(model, review, setting)
+        evaluation, self._blessing, self._answers = judge(model, review, self._setting)
         return evaluation
 
     def push(self, model, **options):
@@ -131,8 +138,14 @@ class Bench:
             )
         return evaluation
 
-    def report(self, model, **options):
+    def report(self, model, published_as=None, **options):
         evaluation = self.judge(model, **options)
-        write_thumbnails(self.root, self.examples, evaluation.rows_shown)
-        write_report(self.root, evaluation, thumbnails_from=self.root)
+        illustrate(evaluation, saved_model_dir(model), self._setting, self.root)
+        write_report(
+            self.root,
+            evaluation,
+            thumbnails_from=self.root,
+            serving_dir=self.serving,
+            published_as=published_as,
+        )
         return evaluation.report(self.root)

@@ -11,7 +11,7 @@ from pixelgate import InputError, PixelgateError
 from pixelgate.components.model.session import SessionModel
 from pixelgate.pipeline.kubeflow import step, tasks
 from pixelgate.pipeline.kubeflow.compiler import compile_pipeline
-from pixelgate.pipeline.kubeflow.views import most_confused, show_evaluation, show_result
+from pixelgate.pipeline.kubeflow.views import show_evaluation, show_result
 from pixelgate.pipeline.workdir.history import recent_runs
 from pixelgate.pipeline.workdir.layout import Workdir
 from tests.kubeflow.support import BEFORE_TRAINING, STEPS, Pods, settings_for
@@ -142,13 +142,6 @@ def test_weights_that_are_only_on_the_volume_are_not_taken_for_a_repository(tmp_
     (tmp_path / "weights/small").mkdir(parents=True)
     with Pods("run", "digits", "work", "model.weights=weights/small").open() as config:
         assert config.model.weights == str(tmp_path / "weights/small")
-
-
-def test_a_large_matrix_keeps_the_classes_that_are_confused():
-    counts = np.eye(200, dtype=int) * 9
-    counts[150, 199] = 4
-    classes, rows = most_confused(list(map(str, range(200))), counts.tolist())
-    assert (len(classes), classes[-2:], rows[-2][-2:]) == (40, ["150", "199"], [9, 4])
 
 
 def test_a_run_id_that_was_not_filled_in_is_refused(published, tmp_path):

@@ -1,61 +1,104 @@
 """The report: one HTML file that needs no network and runs no script."""
 
-import base64
-import io
 import json
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from PIL import Image
+from markupsafe import Markup
 
-from pixelgate.components.artifacts.examples import PIXELS, read_rows
-from pixelgate.components.common.wording import count, points
+from pixelgate.components.common.progress import log
+from pixelgate.components.evaluator.advice import advise
 from pixelgate.components.evaluator.evaluation import Evaluation
+from pixelgate.components.evaluator.lists import write_lists, write_stopped_lists
 from pixelgate.components.evaluator.report.axis import Axis
+from pixelgate.components.evaluator.report.filters import FILTERS
 from pixelgate.components.evaluator.review.outcome import Review
+from pixelgate.components.registry.history import describe_versions
 
-_THUMBNAILS_FILE = "thumbnails.json"
-_THUMBNAIL_SIDE = 128
-_HEAT_MAP_SIDE = 500
+THUMBNAILS_FILE = "thumbnails.json"
 
-
-def write_thumbnails(folder: Path, examples_dir: Path, rows: set[int]) -> None:
-    thumbnails = {}
-    batches = read_rows(examples_dir, [PIXELS], np.array(sorted(rows), int))
-    images = (image for batch in batches for image in batch[PIXELS])
-    for row, pixels in zip(sorted(rows), images, strict=True):
-        image = Image.fromarray(pixels.squeeze())
-        is_large = max(image.size) > _THUMBNAIL_SIDE
-        image.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
-        thumbnails[row] = _data_uri(image, "jpeg" if is_large else "png")
-    (folder / _THUMBNAILS_FILE).write_text(json.dumps(thumbnails))
+_PLAIN_PAGE = Markup(
+    '<!doctype html><meta charset="utf-8"><title>{0}</title><h1>{0}</h1><p>{1}</p>'
+    "<p>The rest of this report could not be drawn. The JSON file beside it has its figures.</p>"
+)
 
 
 def write_report(
-    folder: Path, evaluation: Evaluation, thumbnails_from: Path, published_as: int | None = None
+    folder: Path,
+    evaluation: Evaluation,
+    *,
+    thumbnails_from: Path,
+    serving_dir: Path,
+    workdir: Path | None = None,
+    published_as: int | None = None,
 ) -> None:
-    """Writes the page, and the same figures as JSON."""
+    """Writes the page, its lists as CSV, and its figures as JSON."""
     evaluation.write(folder)
-    values = {**dict(evaluation), "evaluation": evaluation, "published_as": published_as}
-    _write_page(folder, "report.html", values, thumbnails_from)
+    headline = _headline(evaluation, published_as)
+    page: str = _PLAIN_PAGE.format(headline, evaluation.reason)
+    with sparing_the_run("draw the report"):
+        write_lists(folder, evaluation)
+        page = _render(
+            "report.html",
+            thumbnails_from,
+            **dict(evaluation),
+            evaluation=evaluation,
+            headline=headline,
+            advice=advise(evaluation),
+            versions=describe_versions(serving_dir),
+            published_as=published_as,
+            workdir=workdir,
+        )
+    _write_page(folder, page)
 
 
-def write_stopped_report(folder: Path, review: Review, thumbnails_from: Path) -> None:
-    """The page of a run that was stopped before training, and every disputed file as CSV."""
+def write_stopped_report(
+    folder: Path, review: Review, thumbnails_from: Path, workdir: Path | None = None
+) -> None:
+    """The same for a run that was stopped before training."""
     review.write(folder)
-    _write_page(folder, "stopped.html", dict(review), thumbnails_from)
+    headline = "Stopped before training"
+    page: str = _PLAIN_PAGE.format(headline, review.reason)
+    with sparing_the_run("draw the report"):
+        write_stopped_lists(folder, review)
+        page = _render(
+            "stopped.html", thumbnails_from, **dict(review), headline=headline, workdir=workdir
+        )
+    _write_page(folder, page)
 
 
-def _write_page(folder: Path, template: str, values: dict, thumbnails_from: Path) -> None:
-    thumbnails = json.loads((thumbnails_from / _THUMBNAILS_FILE).read_bytes())
-    written = datetime.now().astimezone()
-    page = (
-        _environment().get_template(template).render(values, thumbnails=thumbnails, written=written)
-    )
-    Evaluation.report(folder).write_bytes(page.encode())
+@contextmanager
+def sparing_the_run(task: str) -> Iterator[None]:
+    """A verdict is worth more than its report, so no fault in drawing one ends a run."""
+    try:
+        yield
+    except Exception as error:
+        log.warning("Could not %s: %r", task, error, exc_info=True)
+
+
+def _headline(evaluation: Evaluation, published_as: int | None) -> str:
+    if not published_as:
+        return "Passed the gate" if evaluation.verdict == "passed" else evaluation.verdict.title()
+    by_override = ", by override" if evaluation.verdict == "overridden" else ""
+    return f"Published as version {published_as}{by_override}"
+
+
+def _render(template: str, thumbnails_from: Path, **values: Any) -> str:
+    file = thumbnails_from / THUMBNAILS_FILE
+    thumbnails = json.loads(file.read_bytes()) if file.exists() else {}
+    shared = {**values, "thumbnails": thumbnails, "written": datetime.now().astimezone()}
+    return _environment().get_template(template).render(shared)
+
+
+def _write_page(folder: Path, page: str) -> None:
+    # A workdir's name need not be UTF-8.
+    Evaluation.report(folder).write_bytes(page.encode(errors="backslashreplace"))
 
 
 @cache
@@ -69,31 +112,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.tests["mistaken"] = lambda cell: cell.actual != cell.predicted
-    environment.globals.update(Axis=Axis, heat_map=_heat_map)
-    environment.filters.update(
-        counted=count, points=points, percent=_percent, thousands="{:,}".format
-    )
+    environment.globals.update(Axis=Axis, shell_line=shlex.join)
+    environment.filters.update(FILTERS)
     return environment
-
-
-def _percent(share: float | None, decimals: int = 1) -> str:
-    return "\N{EN DASH}" if share is None else f"{share:.{decimals}%}"
-
-
-def _heat_map(evaluation: Evaluation) -> str:
-    """A confusion matrix too large for a table: right answers in blue, and wrong ones in red."""
-    classes = len(evaluation.classes)
-    side = min(classes, _HEAT_MAP_SIDE)
-    actual, predicted, images = np.array(evaluation.confusions).T
-    shares = images / np.bincount(actual, images)[actual]
-    rgba = np.zeros((side, side, 4), np.uint8)
-    rgba[..., :3] = np.where(np.eye(side, dtype=bool)[..., None], (47, 111, 221), (214, 60, 60))
-    cells = actual * side // classes, predicted * side // classes
-    np.maximum.at(rgba[..., 3], cells, (255 * np.sqrt(shares)).astype(np.uint8))
-    return _data_uri(Image.fromarray(rgba), "png")
-
-
-def _data_uri(image: Image.Image, kind: str) -> str:
-    file = io.BytesIO()
-    image.save(file, kind)
-    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

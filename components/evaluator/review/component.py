@@ -15,7 +15,8 @@ from pixelgate.components.artifacts.step import (
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.evaluator import setting
 from pixelgate.components.evaluator.options import GateOptions
-from pixelgate.components.evaluator.report import write_stopped_report, write_thumbnails
+from pixelgate.components.evaluator.report import write_stopped_report
+from pixelgate.components.evaluator.report.exhibits import illustrate_review
 from pixelgate.components.evaluator.review import STEP
 from pixelgate.components.evaluator.review.reviewing import review_data
 
@@ -29,11 +30,12 @@ class Spec(ComponentSpec):
 class Executor(StepExecutor):
     def run(self, *, examples: Artifact, review: Artifact, **given: str) -> StepReport:
         name, folder = self._context.pipeline_info.id, Path(review.uri)
-        found = review_data(setting.Setting.of(name, examples.uri, self.scratch, given))
-        found.write(folder)
+        where = setting.Setting.of(name, examples.uri, self.scratch, given)
+        found = review_data(where)
         if found.stops_the_run:
-            write_thumbnails(folder, Path(examples.uri), found.rows_shown)
+            illustrate_review(found, where, folder)
             write_stopped_report(folder, found, thumbnails_from=folder)
+        found.write(folder)
         return StepReport(
             summary=found.summary,
             notes=["gate.override confirms these changes."] if found.confirmed else [],

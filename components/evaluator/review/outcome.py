@@ -1,17 +1,14 @@
 """What the Reviewer found, readable without TensorFlow."""
 
-import csv
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from pixelgate.components.common.wording import spreadsheet_text
-from pixelgate.components.evaluator.evaluation import Check, DataReport
+from pixelgate.components.evaluator.evaluation import Changes, Check, DataReport
 
 REVIEW_FILE = "review.json"
-DISPUTED_FILE = "disputed.csv"
 
-_SHOWN = 48
+_SHOWN = 24
 
 
 class DisputedImage(BaseModel):
@@ -50,6 +47,7 @@ class Review(BaseModel):
     """Whether `gate.override` gave that code."""
     classes: list[str]
     data: DataReport
+    changes: Changes | None = None
 
     @property
     def stops_the_run(self) -> bool:
@@ -66,15 +64,6 @@ class Review(BaseModel):
 
     def write(self, folder: Path) -> None:
         (folder / REVIEW_FILE).write_bytes(self.model_dump_json(indent=1).encode())
-        if not any(objection.images for objection in self.objections):
-            return
-        with (folder / DISPUTED_FILE).open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(["path", "label", "suggestion", "objection"])
-            for objection in self.objections:
-                for image in objection.images:
-                    cells = image.name, image.label, image.suggestion or "", objection.name
-                    writer.writerow(map(spreadsheet_text, cells))
 
     @classmethod
     def read(cls, folder: Path) -> "Review":

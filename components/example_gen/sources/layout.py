@@ -1,5 +1,6 @@
 """Decides what a path holds: a folder or an archive, a labels file, or a file of many images."""
 
+import posixpath
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,6 +39,15 @@ def recognise(path: Path, options: ImageOptions) -> Source:
         "labels file (CSV, text, .xlsx, JSON, XML, Parquet), .npz, .mat, IDX, CIFAR batches or "
         "TFRecords."
     )
+
+
+def root_of_names(data: str, on_disk: Path) -> str:
+    """The folder or archive that the images' names are relative to. `data` may be a URL."""
+    if on_disk.is_dir() or is_archive(on_disk):
+        return data
+    folder = posixpath.dirname(data)
+    is_apart = is_table(on_disk.name) and on_disk.parent.name.lower() in LABELS_FOLDERS
+    return posixpath.dirname(folder) if is_apart else folder
 
 
 @dataclass

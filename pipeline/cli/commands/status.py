@@ -4,12 +4,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from pixelgate.components.registry.history import VersionStatus
 from pixelgate.pipeline.cli.app import JsonOption, NameOption, WorkdirOption, app
 from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.cli.terminal import PipeConsole, printable, short
 from pixelgate.pipeline.config.schema import DEFAULT_WORKDIR
 from pixelgate.pipeline.workdir.layout import Workdir
-from pixelgate.pipeline.workdir.status import Status, VersionStatus, read_status
+from pixelgate.pipeline.workdir.status import Status, read_status
 
 _RUNS_SHOWN = 10
 _PIPE_WIDTH = 10_000  # So that `grep` finds a whole row.

@@ -1,0 +1,43 @@
+"""How the templates write numbers, names and commands."""
+
+import re
+
+from markupsafe import Markup
+
+from pixelgate.components.common.wording import count, points
+
+_QUOTED_FLAG = re.compile(r"""(--set (?:'[^']*'|"'")+)""")
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    return "\N{EN DASH}" if share is None else f"{share:.{decimals}%}"
+
+
+def breakable(name: str) -> Markup:
+    """A name is never cut short. It wraps, after a slash or an underscore if it has one."""
+    return Markup("<bdi>{}</bdi>").format(
+        Markup("<wbr>").join(re.split(r"(?<=[/_])(?![/_])", name))
+    )
+
+
+def command(text: str) -> Markup:
+    """A line breaks between its words, and never at the hyphens of a flag."""
+    words = re.split("(?<!--set) ", text)
+    spans = (Markup("<span>{}</span>").format(word) for word in words)
+    return Markup('<code class="command">{}</code>').format(Markup(" ").join(spans))
+
+
+def with_flags(sentence: str) -> Markup:
+    parts = _QUOTED_FLAG.split(sentence)
+    return Markup().join(command(part) if index % 2 else part for index, part in enumerate(parts))
+
+
+FILTERS = {
+    "breakable": breakable,
+    "command": command,
+    "counted": count,
+    "percent": percent,
+    "points": points,
+    "thousands": "{:,}".format,
+    "with_flags": with_flags,
+}
