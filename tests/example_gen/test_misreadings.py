@@ -152,6 +152,15 @@ READ = {
         {"classes.txt": "cat\ndog\nfox"},
     ),
     "names in a column": (FLAT, {"a.csv": table("file,label,label_name", "{n}.jpg,{k},{label}")}),
+    "names in YAML": (FLAT, {"a.csv": NUMBERED, "data.yaml": "nc: 3\nnames: [cat, dog, fox]"}),
+    "labels of several words": (
+        {name: label.replace("fox", "red fox") for name, label in FLAT.items()},
+        {"a.txt": table("", "{n} {label}").replace("fox", "red fox")},
+    ),
+    "cameras within classes": ({f"{c}/cam{n % 2}/{n}.jpg": c for n, c in ROWS}, {}),
+    "boxes around one thing": (
+        FOLDERS, {n.replace("jpg", "xml"): "<a><object><name>pet</name></object></a>" for n in FOLDERS}
+    ),
     "a label in the name": ({f"train/{label}.{n}.jpg": label for n, label in ROWS}, {}),
     "a file that agrees": (FOLDERS, {"a.txt": table("", "{label}/p{n}.jpg {k}")}),
     "a model's answers": (FOLDERS, {"predictions.csv": table("path,label", "p{n}.jpg,cat")}),
@@ -203,6 +212,8 @@ STOPPED = {
         {f"raw/{name}": PNG for name in FOLDERS},
         "either of two levels",
     ),
+    "people above classes": ({f"{'ab'[n % 2]}/{c}/{n}.jpg": c for n, c in ROWS}, {}, "two levels"),
+    "initials above classes": ({f"{c[0]}/{c}/{n}.jpg": c for n, c in ROWS}, {}, "their initials"),
     "labels in the names": (
         {f"images/{label}_{n}.jpg": label for n, label in ROWS}, {}, "have no classes"
     ),
@@ -232,6 +243,13 @@ def test_it_stops_and_a_key_that_it_prints_settles_it(case, tmp_path):
     ("images", "files", "message"),
     [
         (FLAT, {"a.csv": table("id,label", "{m},{label}")}, "counted from different starts"),
+        (
+            {f"{folder}/{n}.png": "" for n, _ in ROWS for folder in ("batch", "masks")},
+            {"a.csv": table("nr,cut,label", "{n},masks/{n}.png,{label}")},
+            "which column .* names the images",
+        ),
+        (SITES, {"labels.npy": b""}, "labels.npy is not read"),
+        ({f"{s}/{s}/{n}.jpg": "" for s in ("train", "test") for n in range(3)}, {}, "have no classes"),
         (BATCHES, {}, "look like batches"),
         (SITES, {"labels.xls": b"\xd0\xcf"}, "labels.xls is not read"),
         (FLAT, {"a.csv": table("file,label", "{n}.jpg,{label}", ROWS + [(n, "x") for n in range(5)])}, "multi-label"),
@@ -277,6 +295,15 @@ def test_lists_give_the_splits_of_images_in_class_folders(files, tmp_path):
     items = listing_of(build(tmp_path, [*FOLDERS, "cat/new.jpg"], files)).items
     expected = {n: (FOLDERS[n], "train" if n in NAMES[:8] else "test") for n in NAMES}
     assert {i.name: (i.label, i.split) for i in items} == expected | {"cat/new.jpg": ("cat", None)}
+
+
+def test_a_key_for_a_column_leaves_lists_of_files_as_they_are(tmp_path):
+    files = {
+        "a.csv": table("file,dx,sex", "{n}.jpg,{label},{odd}"),
+        "test_list.txt": "0.jpg\n1.jpg",
+    }
+    items = listing_of(build(tmp_path, FLAT, files), "images.label_column=dx").items
+    assert [item[1:3] for item in items[:3]] == [("cat", "test"), ("dog", "test"), ("fox", None)]
 
 
 def test_a_file_labels_the_split_that_has_no_class_folders(tmp_path):

@@ -3,8 +3,11 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.wording import listed, natural_order
@@ -14,12 +17,17 @@ from pixelgate.components.example_gen.sources.item import Listing
 from pixelgate.components.images.formats import named_as_image, stand_in
 
 _FILE_NAME = re.compile(
-    r"(?i)(class|label|synset|categor|name|map)[^/]*\.(txt|csv|tsv|json)$|\.names$"
+    r"(?i)(class|label|synset|categor|name|map)[^/]*\.(txt|csv|tsv|json)$|\.names$|data(set)?\.ya?ml$"
 )
 _JSON_KEYS = ("classes", "class_names", "id2label", "label2id", "names", "categories")
 _HEADER = re.compile(r"(?i)((class|label|category|name|id|index)(es|s)?[\W_]*)+")
 _NUMBER_FIRST = re.compile(r'"?(\d+)"?[\s,;:=]+"?([^"]+)"?')
 _NUMBER_LAST = re.compile(r'"?([^"]+?)"?[,;:=\t]\s*"?(\d+)"?')
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    ".json": json.loads,
+    ".yaml": yaml.safe_load,
+    ".yml": yaml.safe_load,
+}
 _MAX_BYTES = 2_000_000
 
 Names = list[str] | dict[int, str]
@@ -105,8 +113,9 @@ def _read(name: str, path: Path) -> Names | None:
         if path.stat().st_size > _MAX_BYTES:
             return None
         text = path.read_text("utf-8-sig")
-        names = _in_json(json.loads(text)) if name.lower().endswith(".json") else _in_lines(text)
-    except (OSError, ValueError, RecursionError):
+        parse = _PARSERS.get(Path(name).suffix.lower())
+        names = _in_json(parse(text)) if parse else _in_lines(text)
+    except (OSError, ValueError, RecursionError, yaml.YAMLError):
         return None
     values = list(names.values() if isinstance(names, dict) else names or [])
     names_images = any(named_as_image(word) for v in values for word in re.split(r"[\s,;|\"]", v))
@@ -139,5 +148,9 @@ def _in_json(value: Any) -> Names | None:
 
 
 def _by_number(pairs: list[tuple[Any, Any]]) -> dict[int, str] | None:
-    names = {int(n): s.strip() for n, s in pairs if str(n).isdecimal() and isinstance(s, str)}
+    names = {int(n): s.strip() for n, s in pairs if _is_a_number(n) and isinstance(s, str)}
     return names if len(names) == len(pairs) else None
+
+
+def _is_a_number(value: Any) -> bool:
+    return isinstance(value, int | str) and str(value).isdecimal()

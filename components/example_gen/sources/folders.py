@@ -10,6 +10,8 @@ from pixelgate.components.example_gen.sources.item import SPLIT_NAMES, Item, Lis
 from pixelgate.components.example_gen.sources.nodes import Node
 from pixelgate.components.example_gen.sources.tree import Tree
 
+LAYOUT = "class folders"
+
 _STRAYS = 3
 """So few images in a folder are hardly meant as a class."""
 
@@ -21,7 +23,7 @@ class NoClassesError(InputError):
 def read(tree: Tree) -> Listing:
     images = tree.contents.images
     top = Node.of(images).unwrapped()
-    listing = Listing("class folders")
+    listing = Listing(LAYOUT)
     classes = _classes(top, tree, listing)
     labels = {label for _, label, _ in classes}
     only_structure = len(labels) == 1 and structure.holds_any_images(*labels)
@@ -31,7 +33,7 @@ def read(tree: Tree) -> Listing:
             "or name them in a labels file."
         )
     if tree.options.labels != (FOLDERS,):
-        listing.findings += structure.examine([(label, node) for _, label, node in classes], tree)
+        structure.refuse_structure([(label, node) for _, label, node in classes], tree)
     for split, label, node in classes:
         listing.items += [Item(name, label, split, images[name]) for name in node.all_images()]
     return listing
@@ -47,6 +49,7 @@ def _classes(top: Node, tree: Tree, listing: Listing) -> list[tuple[str | None, 
             for name, split in splits.items()
             for label, node in top.folders[name].unwrapped(classes).folders.items()
             if split == TRAIN or label in classes or not structure.is_unlabelled(label)
+            if label != name or len(top.folders[name].folders) > 1  # Unpacked into its namesake.
         ]
     below = [
         (SPLIT_NAMES.get(name.lower()), label, subfolder)

@@ -27,6 +27,7 @@ from pixelgate.components.example_gen.sources.tables.table import Table, combine
 from pixelgate.components.example_gen.sources.tree import Tree
 
 _MODEL_OUTPUT = re.compile("(?i)submission|prediction|preds|result")
+_TRUTH = re.compile("(?i)label|truth")
 _MOSTLY_LABELS = (".csv", ".tsv", ".jsonl", ".xlsx", ".parquet")
 
 
@@ -123,6 +124,8 @@ def _without_folders(tables: list[Table]) -> list[Table]:
             for table in tables
             if table.columns.label.is_named or (table.has_labels and is_named_as_labels(table.name))
         ]
+    elif truths := [t for t in tables if t.has_labels and _TRUTH.search(Path(t.file).name)]:
+        tables = [table for table in tables if table in truths or table.has_labels]
     sidecars = [table for table in tables if table.file == "*.cls"]
     return sidecars or tables
 

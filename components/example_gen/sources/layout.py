@@ -9,13 +9,14 @@ from pathlib import Path
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.wording import listed
 from pixelgate.components.example_gen.options import ImageOptions
-from pixelgate.components.example_gen.sources import cifar, class_names, idx, zip_names
-from pixelgate.components.example_gen.sources.doubts import AmbiguousError
+from pixelgate.components.example_gen.sources import cifar, class_names, folders, idx, zip_names
+from pixelgate.components.example_gen.sources.doubts import BY_FOLDERS, AmbiguousError
 from pixelgate.components.example_gen.sources.item import Listing, Source, split_in
 from pixelgate.components.example_gen.sources.labelling import label_images, refuse_rivals
 from pixelgate.components.example_gen.sources.packed import is_packed, may_be_packed, read_packed
 from pixelgate.components.example_gen.sources.paths import with_groups
 from pixelgate.components.example_gen.sources.tables import sidecars
+from pixelgate.components.example_gen.sources.tables.discovery import is_named_as_labels
 from pixelgate.components.example_gen.sources.tables.finder import LABELS_FOLDERS, Index
 from pixelgate.components.example_gen.sources.tables.reading import is_table
 from pixelgate.components.example_gen.sources.tables.table import Table, combine, read_tables
@@ -23,6 +24,8 @@ from pixelgate.components.example_gen.sources.tree import Archive, Folder, Tree
 from pixelgate.components.images.archives import is_archive
 
 _SHARD = re.compile(r"(?i)\d\.(tar|tar\.gz|tgz)$")
+_PREVIEWS = 3
+_AS_A_TABLE = "To label or split image files, list them in a CSV."
 
 
 def recognise(path: Path, options: ImageOptions) -> Source:
@@ -78,7 +81,7 @@ class FolderSource:
         """Numbered tar files, unless their images have been unpacked beside them."""
         contents = self.folder.contents
         shards = [name for name in contents.others if _SHARD.search(name)]
-        has_more = len(contents.images) > 3 or any(map(may_be_packed, contents.data_files))
+        has_more = len(contents.images) > _PREVIEWS or any(map(may_be_packed, contents.data_files))
         return [] if has_more else shards
 
 
@@ -174,15 +177,36 @@ def _read_images(tree: Tree) -> Listing | None:
         raise
     if has_packed and len(listing.classes) < 2:
         return None
+    _account_for_packed(tree, listing)
     masks = contents.masks.keys() - {item.name for item in listing.items}
     listing.note_unused(masks, "as they are masks or thumbnails of other images")
     return _finished(listing, contents.data_files, tree.options)
 
 
+def _account_for_packed(tree: Tree, listing: Listing) -> None:
+    """Arrays beside image files may hold their labels or their split."""
+    names = [name for name in _packed_files(tree) if is_named_as_labels(name)]
+    labels = [name for name in names if "label" in Path(name).name.lower()]
+    if labels and listing.layout == folders.LAYOUT and not tree.options.labels:
+        raise AmbiguousError(
+            f"{tree.root}/{labels[0]} is not read. {_AS_A_TABLE}",
+            {BY_FOLDERS: f"If the classes are the folders {listed(sorted(listing.classes))}"},
+        )
+    if names:
+        listing.findings.append(f"Not used beside image files: {listed(names)}. {_AS_A_TABLE}")
+
+
 def _read_packed(tree: Tree, scratch: Path) -> Listing:
     if not (files := _packed_files(tree)):
         raise tree.lack_of_images()
-    listing = read_packed(tree.root, files, scratch, tree.options)
+    try:
+        listing = read_packed(tree.root, files, scratch, tree.options)
+    except InputError as error:
+        if len(tree.contents.images) <= _PREVIEWS or isinstance(error, AmbiguousError):
+            raise
+        raise InputError(
+            f"{error} The image files in {tree.root} have no classes either. {_AS_A_TABLE}"
+        ) from None
     return _finished(listing, tree.contents.data_files, tree.options)
 
 

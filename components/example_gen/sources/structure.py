@@ -1,7 +1,6 @@
 """Tells folders that only organise a data set from those that are its classes."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from pixelgate.components.common.wording import listed
@@ -21,7 +20,8 @@ _BY_PRODUCTS = re.compile(
     r"(?i)annotations?|trimaps|segmentations?\w*|ground[ _-]?truth|thumbnails"
 )
 _BATCH = re.compile(
-    r"(?i)(.*[ _-])?(part|batch|fold|shard|chunk|images|set|split|session|upload|week|day)"
+    r"(?i)(.*[ _-])?(part|batch|fold|shard|chunk|images|set|split|session|upload|week|day"
+    r"|cam|camera|site|run|plate|lot|patient|subject)"
     r"[ _-]?\d+|(19|20)\d\d[ _.-]\d\d([ _.-]\d\d)?|\d{3}(apple|canon|nikon|media|gopro|msdcf)"
 )
 _VERSION = re.compile(
@@ -44,14 +44,12 @@ def is_unlabelled(name: str) -> bool:
     return holds_any_images(name) or bool(_UNLABELLED.fullmatch(name)) or name.lower() == "unknown"
 
 
-def examine(classes: Classes, tree: Tree) -> list[str]:
-    """Stops where the folders are hardly the classes, and gives findings where they may not be."""
-    if len({label for label, _ in classes}) < 2:
-        return []
-    _refuse_a_class_within_a_class(classes, tree)
-    findings = list(_about_shared_subfolders(classes, tree))
-    _refuse_names_of_structure(classes, tree)
-    return findings
+def refuse_structure(classes: Classes, tree: Tree) -> None:
+    """Stops where the folders may well not be the classes."""
+    if len({label for label, _ in classes}) > 1:
+        _refuse_a_class_within_a_class(classes, tree)
+        _refuse_two_levels(classes, tree)
+        _refuse_names_of_structure(classes, tree)
 
 
 def _refuse_a_class_within_a_class(classes: Classes, tree: Tree) -> None:
@@ -73,27 +71,30 @@ def _refuse_a_class_within_a_class(classes: Classes, tree: Tree) -> None:
             )
 
 
-def _about_shared_subfolders(classes: Classes, tree: Tree) -> Iterator[str]:
+def _refuse_two_levels(classes: Classes, tree: Tree) -> None:
     """In `a/cat`, `a/dog`, `b/cat` and `b/dog`, either level may be the classes."""
+    labels = sorted({label for label, _ in classes})
     levels = [node.unwrapped().folders.keys() for _, node in classes]
     shared = sorted(set(levels[0]).intersection(*levels))
-    if len(shared) < 2 or any(map(_is_a_batch_or_version, shared)):
-        return
-    labels = sorted({label for label, _ in classes})
-    problem = f"Each of {listed(labels)} holds the folders {listed(shared)}."
-    inner = setting("label_pattern", _NEAREST_FOLDER)
-    if not any(map(_is_a_batch_or_version, labels)):
-        yield f"{problem} The outer ones are read as the classes. For the inner ones: {inner}"
-        return
+    are_classes = len(shared) > 1 and not any(map(_is_a_batch_or_version, shared))
     first = classes[0][1].path
+    if are_classes and all(node.is_nested() for _, node in classes):
+        problem = f"Each of {listed(labels)} holds the folders {listed(shared)}."
+        readings = {setting("include", f"/{first}"): f"To read only {first}"}
+    elif all(_is_an_initial(label, node) for label, node in classes):
+        problem, readings = f"{listed(labels)} may only sort them by their initials.", {}
+    else:
+        return
+    readings[setting("label_pattern", _NEAREST_FOLDER)] = "If the inner folders are the classes"
+    readings[BY_FOLDERS] = f"If the classes are {listed(labels)}"
     raise AmbiguousError(
-        f"In {tree.root}, the classes may be at either of two levels. {problem}",
-        {
-            setting("include", f"/{first}"): f"To read only {first}",
-            inner: f"If the classes are {listed(shared)}, in all of them",
-            BY_FOLDERS: f"If the classes are {listed(labels)}",
-        },
+        f"In {tree.root}, the classes may be at either of two levels. {problem}", readings
     )
+
+
+def _is_an_initial(label: str, node: Node) -> bool:
+    is_a_letter = len(label) == 1 and label.isalpha() and not node.images
+    return is_a_letter and all(re.match(f"(?i){label}[a-z]", name) for name in node.folders)
 
 
 def _refuse_names_of_structure(classes: Classes, tree: Tree) -> None:

@@ -12,7 +12,7 @@ from pixelgate.components.example_gen.sources.tables.finder import Finder
 from pixelgate.components.example_gen.sources.tables.grid import LABEL_NAMES, Grid, plain
 from pixelgate.components.example_gen.sources.tables.image_column import find_image_column
 from pixelgate.components.example_gen.sources.tables.label_column import Label, find_label
-from pixelgate.components.example_gen.sources.tables.sheet import IMPLIED_IMAGE
+from pixelgate.components.example_gen.sources.tables.sheet import IMPLIED_IMAGE, IMPLIED_LABEL
 
 _FLAGS = {
     **dict.fromkeys(["isvalid", "isval"], (VALIDATION, TRAIN)),
@@ -83,6 +83,8 @@ class Columns:
         used = {role: prefix + header[c] for role, c in roles.items() if c is not None}
         if header[self.image] == IMPLIED_IMAGE:
             used["image"] = "by its name"
+        if used.get("label") == IMPLIED_LABEL:
+            used["label"] = "beside it"
         if len(labels) > 1:
             used["label"] += f" to {header[labels[-1]]}"
         return ", ".join(f"{role}: {name}" for role, name in used.items())

@@ -24,17 +24,19 @@ def find_image_column(grid: Grid, free: list[int], finder: Finder) -> int:
         grid.refuse_pixels()
     if not columns:
         row = grid.rows[0]
+        is_a_header = not all(map(str.isdecimal, grid.header))
+        begins = f"Its columns are {grid.listed}, and" if is_a_header else "Its"
         raise InputError(
-            f"No column of {grid.name} names an image that is there. Its columns are "
-            f"{grid.listed}, and {grid.unit} {row.number} holds {', '.join(row.cells)[:200]}."
+            f"No column of {grid.name} names an image that is there. {begins} {grid.unit} "
+            f"{row.number} holds {', '.join(row.cells)[:200]}."
         )
     most = max(found[column] for column in columns)
     best = [column for column in columns if found[column] >= _NEARLY * most]
     named = grid.called(IMAGE_NAMES, columns)
     first, *rivals = named or [c for c in best if not grid.is_geometry(c)] or best
+    rivals = [column for column in rivals if _pairs_otherwise(grid, first, column, finder)]
     if not named and all(map(may_be_a_mask, grid.sample(first))):
         rivals = [column for column in fitting if column != first]
-    rivals = [column for column in rivals if _pairs_otherwise(grid, first, column, finder)]
     if _holds_numbers(grid, first):
         rivals += [c for c in free if not found[c] and _is_meant_for_images(grid, c, bool(named))]
     if rivals:

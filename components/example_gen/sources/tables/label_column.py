@@ -42,7 +42,9 @@ def find_label(grid: Grid, free: list[int], chosen: int | None) -> Label:
     if len(possible) == 1:
         return Label(possible)
     if grid.has_header:
-        possible.sort(key=lambda column: len(grid.values(column)))
+        possible.sort(
+            key=lambda c: (not _ABOUT_LABELS.search(plain(grid.header[c])), len(grid.values(c)))
+        )
     return Label([], candidates=tuple(possible))
 
 

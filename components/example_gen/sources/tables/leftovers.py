@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.common.splits import TRAIN
+from pixelgate.components.common.splits import TEST, TRAIN
 from pixelgate.components.common.wording import count, listed
 from pixelgate.components.example_gen.sources.doubts import (
     AmbiguousError,
@@ -52,7 +52,8 @@ def _agrees(table: Table, labels: dict[str, str]) -> bool:
         {(labels[item.name], row.cells[column]) for item, row in rows}
         for column in table.columns.label.candidates
     ]
-    if table.has_labels:
+    marks_one_thing = table.file.startswith("*.") and len(table.classes) == 1
+    if table.has_labels and not marks_one_thing:
         readings.append({(labels[item.name], item.label) for item, _ in rows if item.label})
     return all(map(correspond, readings))
 
@@ -93,12 +94,14 @@ def _add_the_rest(tables: list[Table], listing: Listing) -> None:
     """Class folders may hold the training images, and a file label the others."""
     classes = listing.classes
     fitting = [table for table in tables if table.has_labels and table.classes <= classes]
+    if {TRAIN, TEST} <= {item.split for item in listing.items}:  # The rest is something else.
+        fitting = [table for table in fitting if any(item.split for item in table.items)]
     if fitting:
         rest = combine(fitting)
         listing.items += rest.items
         listing.layout += f" and {rest.layout}"
     listing.findings += [
-        f"{table.name} is not used, since its labels are not the classes of the other images."
+        f"{table.name} is not used, since its labels or its split do not fit the other images."
         for table in tables
         if table not in fitting
     ]

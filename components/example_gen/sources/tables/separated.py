@@ -2,10 +2,12 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from pixelgate.components.example_gen.sources.item import SPLIT_NAMES
 from pixelgate.components.example_gen.sources.tables.sheet import Row, Sheet
 from pixelgate.components.images.formats import named_as_image
 
@@ -18,7 +20,19 @@ def read(text: str, names_an_image: Callable[[str], object]) -> Sheet:
     rows = list(_rows(text, separator))
     if separator == " ":
         rows = [_rejoined(row, names_an_image) for row in rows if not row.cells[0].startswith("#")]
+        if _has_labels_of_several_words(rows, names_an_image):
+            rows = [Row(number, [cells[0], " ".join(cells[1:])]) for number, cells in rows]
     return Sheet("line", None, rows)
+
+
+def _has_labels_of_several_words(rows: list[Row], names_an_image: Callable[[str], object]) -> bool:
+    """Columns would make the rows equally long, and a box or a split is no part of a name."""
+    words = {word.lower() for row in rows for word in row.cells[2:]}
+    is_ragged = len({len(row.cells) for row in rows} - {1}) > 1
+    has_words = not all(re.fullmatch(r"[\d.-]*", word) for word in words)
+    if not (is_ragged and has_words and words.isdisjoint(SPLIT_NAMES)):
+        return False
+    return bool(names_an_image(rows[0].cells[0]))
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:

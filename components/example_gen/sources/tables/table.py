@@ -143,7 +143,9 @@ def read_tables(index: Index, name: str, path: Path) -> Iterator[Table | InputEr
 def table_of(index: Index, file: str, sheet: Sheet, options: ImageOptions) -> Table:
     name = f"{file}[{sheet.title}]" if sheet.title else file
     finder = Finder(index, file)
-    columns = Columns.of(Grid.of(f"{index.tree.root}/{name}", sheet, finder), options, finder)
+    grid = Grid.of(f"{index.tree.root}/{name}", sheet, finder)
+    # The keys that name columns are not meant for a list of a split's files.
+    columns = Columns.of(grid, options if len(grid.header) > 1 else ImageOptions(), finder)
     table = Table(file, name, columns, options, split_in(sheet.title) or split_of_file(file))
     for row in columns.grid.rows:
         table.add(row, finder.find)
