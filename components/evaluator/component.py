@@ -15,10 +15,10 @@ from pixelgate.components.artifacts.step import (
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.evaluator import STEP, setting
 from pixelgate.components.evaluator.ledger_entries import write_ledger
+from pixelgate.components.evaluator.objections import Review
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.report import write_report
 from pixelgate.components.evaluator.report.exhibits import illustrate
-from pixelgate.components.evaluator.review.outcome import Review
 from pixelgate.components.evaluator.review.reviewing import review_data
 from pixelgate.components.evaluator.verdict import judge
 from pixelgate.components.model.info import saved_model_dir

@@ -11,6 +11,7 @@ from pixelgate.components.common.splits import TEST
 from pixelgate.components.common.wording import count
 from pixelgate.components.evaluator.coverage import Coverage
 from pixelgate.components.model.card import ModelScores
+from pixelgate.components.model.choice import Choice
 from pixelgate.components.model.info import HistoryRow
 
 if TYPE_CHECKING:
@@ -101,8 +102,8 @@ def as_typed(value: Any) -> str:
     """An option's value as `--set` takes it."""
     if value is None:
         return "automatic"
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
+    if isinstance(value, float):
+        return f"{value:.12g}"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
@@ -192,6 +193,7 @@ class Evaluation(ModelScores):
     copies: list[list[LabelledImage]] = []  # noqa: RUF012
     """Each picture that is there more than once. Those under several labels come first."""
     changes: Changes | None = None
+    choice: Choice | None = None
     history: list[HistoryRow]
     data: DataReport
     configuration: dict[str, Any]

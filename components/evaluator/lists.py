@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pixelgate.components.common.wording import spreadsheet_text
 from pixelgate.components.evaluator.evaluation import DataReport, Evaluation
-from pixelgate.components.evaluator.review.outcome import Review
+from pixelgate.components.evaluator.objections import Review
 
 DISPUTED_FILE = "disputed.csv"
 _NEWLY_WRONG = "newly_wrong.csv"

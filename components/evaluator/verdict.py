@@ -16,9 +16,9 @@ from pixelgate.components.evaluator.coverage import measure_coverage
 from pixelgate.components.evaluator.evaluation import Check, DataReport, Evaluation, Verdict
 from pixelgate.components.evaluator.floors import beats_guessing, first_model_cautions, floor_checks
 from pixelgate.components.evaluator.mistakes import galleries
+from pixelgate.components.evaluator.objections import Review
 from pixelgate.components.evaluator.production import Production, compare_with_production
 from pixelgate.components.evaluator.renames import current_names
-from pixelgate.components.evaluator.review.outcome import Review
 from pixelgate.components.evaluator.rollbacks import rollback_objection
 from pixelgate.components.evaluator.scoring import Evidence
 from pixelgate.components.evaluator.setting import Setting
@@ -112,6 +112,7 @@ def judge(artifact_dir: Path, review: Review, setting: Setting) -> Judgement:
         confusions=metrics.confusions(labels, scored.predictions),
         reliability=metrics.reliability(scored.confidence, scored.predictions == labels),
         coverage=measure_coverage(scored.confidence, scored.predictions == labels),
+        choice=info.choice,
         history=info.history,
         data=DataReport.of(data, candidate.left_out),
         configuration=configuration,

@@ -15,7 +15,7 @@ from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import log
 from pixelgate.components.evaluator import STEP as EVALUATOR
 from pixelgate.components.evaluator.evaluation import Evaluation
-from pixelgate.components.evaluator.review.outcome import Review
+from pixelgate.components.evaluator.objections import Review
 from pixelgate.pipeline.config.schema import Config
 from pixelgate.pipeline.runner.outside import after_run, noticing_kills
 from pixelgate.pipeline.runner.result import (

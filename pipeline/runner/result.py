@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from pixelgate.components.evaluator import STEP as EVALUATOR
 from pixelgate.components.evaluator.advice import Advice, advise
 from pixelgate.components.evaluator.evaluation import Evaluation
+from pixelgate.components.evaluator.objections import DisputedImage, Review
 from pixelgate.components.evaluator.review import STEP as REVIEWER
-from pixelgate.components.evaluator.review.outcome import DisputedImage, Review
 from pixelgate.components.model.info import ModelInfo, saved_model_dir
 from pixelgate.components.pusher import STEP as PUSHER
 from pixelgate.components.registry.versions import served_version

@@ -12,7 +12,7 @@ from pixelgate.components import STEPS
 from pixelgate.components.common.progress import log
 from pixelgate.components.evaluator.evaluation import EVALUATION_FILE, REPORT_FILE
 from pixelgate.components.evaluator.lists import LIST_FILES
-from pixelgate.components.evaluator.review.outcome import REVIEW_FILE
+from pixelgate.components.evaluator.objections import REVIEW_FILE
 from pixelgate.components.registry.ledger_folders import spent_ledger_folders
 from pixelgate.components.registry.publish import clear_staging, serving_lock
 from pixelgate.components.registry.versions import (

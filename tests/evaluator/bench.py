@@ -12,10 +12,10 @@ from pixelgate.components.artifacts.looks import Looks
 from pixelgate.components.common.digests import digest
 from pixelgate.components.evaluator.evaluation import DataReport
 from pixelgate.components.evaluator.ledger_entries import write_ledger
+from pixelgate.components.evaluator.objections import Review
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.report import write_report
 from pixelgate.components.evaluator.report.exhibits import illustrate
-from pixelgate.components.evaluator.review.outcome import Review
 from pixelgate.components.evaluator.setting import Setting
 from pixelgate.components.evaluator.verdict import judge
 from pixelgate.components.model.held_out import HeldOut

@@ -16,9 +16,9 @@ from pixelgate.components.common.progress import log
 from pixelgate.components.evaluator.advice import advise
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.evaluator.lists import write_lists, write_stopped_lists
+from pixelgate.components.evaluator.objections import Review
 from pixelgate.components.evaluator.report.axis import Axis
 from pixelgate.components.evaluator.report.filters import FILTERS
-from pixelgate.components.evaluator.review.outcome import Review
 from pixelgate.components.registry.history import describe_versions
 
 THUMBNAILS_FILE = "thumbnails.json"

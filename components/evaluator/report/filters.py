@@ -5,6 +5,7 @@ import re
 from markupsafe import Markup
 
 from pixelgate.components.common.wording import count, points
+from pixelgate.components.evaluator.evaluation import as_typed
 
 _QUOTED_FLAG = re.compile(r"""(--set (?:'[^']*'|"'")+)""")
 
@@ -39,5 +40,6 @@ FILTERS = {
     "percent": percent,
     "points": points,
     "thousands": "{:,}".format,
+    "typed": as_typed,
     "with_flags": with_flags,
 }

@@ -10,8 +10,8 @@ from scipy.stats import betabinom, binom
 
 from pixelgate.components.common.arrays import NOWHERE
 from pixelgate.components.common.wording import count, listed
+from pixelgate.components.evaluator.objections import Objection
 from pixelgate.components.evaluator.review.labellings import Labellings
-from pixelgate.components.evaluator.review.outcome import Objection
 from pixelgate.components.evaluator.review.witness import FeaturesOf, Witness
 
 # Fewer images than this are a slip, which the audit of labels lists and no model minds.

@@ -8,9 +8,9 @@ import numpy as np
 
 from pixelgate.components.common.arrays import NOWHERE
 from pixelgate.components.common.wording import listed
+from pixelgate.components.evaluator.objections import Objection
 from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.review.labellings import Labellings
-from pixelgate.components.evaluator.review.outcome import Objection
 
 _MOST_VOTES = 0.7
 

@@ -9,7 +9,7 @@ import numpy as np
 from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.common.arrays import NOWHERE, firsts, positions
 from pixelgate.components.common.wording import natural_order
-from pixelgate.components.evaluator.review.outcome import DisputedImage
+from pixelgate.components.evaluator.objections import DisputedImage
 
 
 @dataclass(frozen=True)

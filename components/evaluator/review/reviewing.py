@@ -15,11 +15,11 @@ from pixelgate.components.common.splits import TRAIN
 from pixelgate.components.common.wording import count, listed, natural_order
 from pixelgate.components.evaluator.evaluation import DataReport
 from pixelgate.components.evaluator.ledger_entries import kept_features
+from pixelgate.components.evaluator.objections import Objection, Review
 from pixelgate.components.evaluator.renames import current_names
 from pixelgate.components.evaluator.review.accidents import Inquiry
 from pixelgate.components.evaluator.review.classes import class_objections
 from pixelgate.components.evaluator.review.labellings import Labellings
-from pixelgate.components.evaluator.review.outcome import Objection, Review
 from pixelgate.components.evaluator.setting import Setting
 from pixelgate.components.learning.features import fixed_features
 from pixelgate.components.model.card import ModelCard

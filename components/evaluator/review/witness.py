@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from pixelgate.components.common.arrays import NOWHERE, positions
+from pixelgate.components.evaluator.ledger_entries import in_sample
 from pixelgate.components.evaluator.review.labellings import Labellings
 from pixelgate.components.learning.kernel import KernelRidge
 
@@ -22,13 +23,6 @@ _RIDGE = 0.3
 
 FeaturesOf = Callable[[np.ndarray], np.ndarray]
 """The features of rows of the Labellings; NaN for a deleted image of which none were kept."""
-
-
-def in_sample(pictures: np.ndarray) -> np.ndarray:
-    """Which of the pictures the witness is fitted to. As data grows, no old picture enters."""
-    # The high bits chose the split.
-    draws = pictures & 0xFFFFFFFF
-    return draws <= np.unique(draws)[:_MOST_PICTURES].max(initial=0)
 
 
 class Harm(NamedTuple):
