@@ -55,7 +55,7 @@ def create_pipeline(config: Config, metadata: Any = None, **trainer_arguments: A
         "tensorboard_dir": workdir.tensorboard,
         "serving_dir": workdir.serving,
     }
-    tuner = Tuner(*inputs, **learning)
+    tuner = Tuner(*inputs, tune=config.tune, **learning)
     choice = tuner.outputs["best_hyperparameters"]
 
     trainer = Trainer(

@@ -32,6 +32,10 @@ from pixelgate.components.model.info import HistoryRow
 _BLOCK_SECONDS = 0.5
 
 
+class DivergedError(PixelgateError):
+    """The loss or the weights are not finite."""
+
+
 @dataclass
 class Loop:
     """Trains a Learner to the end of its plan, validating and saving on the way."""
@@ -191,8 +195,8 @@ def _merit(row: HistoryRow) -> tuple[float, float]:
     return row.validation_accuracy or 0, -(row.validation_loss or 0)
 
 
-def _diverged(step: int) -> PixelgateError:
-    return PixelgateError(
+def _diverged(step: int) -> DivergedError:
+    return DivergedError(
         f"The loss is not finite at step {step}, so nothing was published. "
         "Try a lower train.learning_rate, or set train.clip_norm."
     )

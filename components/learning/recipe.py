@@ -9,7 +9,7 @@ from pixelgate.components.model.identity import Recipe
 from pixelgate.components.networks.options import ModelOptions
 
 # They say where, how often and how quickly work is done, and not what is to be learnt.
-_OPERATIONAL = {
+OPERATIONAL = {
     "warm_start",
     "checkpoint_steps",
     "checkpoint_seconds",
@@ -28,7 +28,7 @@ _OPERATIONAL = {
 def recipe_of(model: ModelOptions, train: TrainOptions) -> Recipe:
     chosen = {
         "model": without_folders(model).model_dump(mode="json", exclude_defaults=True),
-        "train": train.model_dump(mode="json", exclude_defaults=True, exclude=_OPERATIONAL),
+        "train": train.model_dump(mode="json", exclude_defaults=True, exclude=OPERATIONAL),
     }
     recipe = {
         f"{section}.{key}": value

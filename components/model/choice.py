@@ -20,6 +20,11 @@ _SAMPLED_IDS = 128
 _MUCH_GROWTH = 1.5
 
 
+def in_words(settings: Settings) -> str:
+    named = (f"{key.partition('.')[2]} {value}" for key, value in settings.items())
+    return ", ".join(named).removeprefix("name ")
+
+
 class Trial(BaseModel):
     settings: Settings
     method: Literal["cross-validation", "validation"]

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from pixelgate.components.common.splits import TRAIN, VALIDATION
 from pixelgate.components.common.wording import count
+from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.model.choice import Settings
 from pixelgate.components.networks import dinov2
 from pixelgate.components.networks.catalog import usual_network
-from pixelgate.components.networks.options import DINOV2
+from pixelgate.components.networks.options import DINOV2, ModelOptions
 from pixelgate.components.tuner.study import CrossValidated, Study, Validated
-
-_FROZEN: Settings = {"model.name": DINOV2, "model.tuned_stages": 0}
 
 # With less error than this, nothing costlier is tried.
 _MUCH_ERROR = 0.04
@@ -55,6 +54,11 @@ def choose_automatically(study: Study) -> Decision:
     return Decision(frozen.settings, f"{reason} Training has to win clearly, since it costs more.")
 
 
+def frozen_settings(model: ModelOptions, shape: ImageShape) -> Settings:
+    resolution = model.resolution or dinov2.usual_resolution(shape)
+    return {"model.name": DINOV2, "model.tuned_stages": 0, "model.resolution": resolution}
+
+
 def best_head(
     study: Study, settings: Settings, most_images: int = _MOST_CROSS_VALIDATED
 ) -> CrossValidated:
@@ -73,13 +77,13 @@ def clearly_beats(one: Validated, other: Validated) -> bool:
 
 def _best_resolution(study: Study) -> CrossValidated:
     given, shape = study.settings.model.resolution, study.data.shape
-    usual = _FROZEN | {"model.resolution": given or dinov2.usual_resolution(shape)}
+    usual = frozen_settings(study.settings.model, shape)
     head = best_head(study, usual)
     has_finer_detail = shape.height * shape.width > usual["model.resolution"] ** 2
     if given or not has_finer_detail or 1 - head.trial.accuracy < _MUCH_ERROR:
         return head
 
-    finer = _FROZEN | {"model.resolution": _FINER_RESOLUTION}
+    finer = usual | {"model.resolution": _FINER_RESOLUTION}
     is_sampled = head.trial.images > _IMAGES_AT_TWO_RESOLUTIONS
     coarse = best_head(study, usual, _IMAGES_AT_TWO_RESOLUTIONS) if is_sampled else head
     fine = best_head(study, finer, _IMAGES_AT_TWO_RESOLUTIONS)

@@ -16,12 +16,14 @@ from pixelgate.components.artifacts.step import (
 from pixelgate.components.common.digests import digest
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.learning.options import TrackingOptions, TrainOptions
-from pixelgate.components.model.choice import Choice
+from pixelgate.components.model.choice import Choice, in_words
 from pixelgate.components.networks import dinov2
 from pixelgate.components.networks.options import ModelOptions
 from pixelgate.components.tuner import STEP
-from pixelgate.components.tuner.choosing import choose, why_nothing_is_open
+from pixelgate.components.tuner.choosing import choose
 from pixelgate.components.tuner.options import TunerSettings
+from pixelgate.components.tuner.scope import why_nothing_is_open
+from pixelgate.components.tuner.space import TuneOptions
 from pixelgate.components.tuner.study import Study
 
 
@@ -66,8 +68,7 @@ class Executor(StepExecutor):
 def _report(choice: Choice) -> StepReport:
     if not choice.basis:
         return StepReport(summary=choice.reason)
-    chosen = (f"{key.partition('.')[2]} {value}" for key, value in choice.settings.items())
-    return StepReport(summary=", ".join(chosen).removeprefix("name "), notes=[choice.reason])
+    return StepReport(summary=in_words(choice.settings), notes=[choice.reason])
 
 
 class Tuner(BaseComponent):
@@ -88,6 +89,7 @@ class Tuner(BaseComponent):
         *,
         model: ModelOptions | None = None,
         train: TrainOptions | None = None,
+        tune: TuneOptions | None = None,
         tracking: TrackingOptions | None = None,
         cache_dir: Path | None = None,
         checkpoint_dir: Path | None = None,
@@ -97,6 +99,7 @@ class Tuner(BaseComponent):
         settings = TunerSettings(
             model=model or ModelOptions(),
             train=train or TrainOptions(),
+            tune=tune or TuneOptions(),
             tracking=tracking or TrackingOptions(),
             cache_dir=cache_dir,
             checkpoint_dir=checkpoint_dir,

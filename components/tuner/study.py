@@ -2,15 +2,19 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import tensorflow as tf
 from pydantic import BaseModel
+from tensorboard.plugins.hparams import summary_v2 as hparams
 
 from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.artifacts.image_table import ImageTable
+from pixelgate.components.common.digests import digest
 from pixelgate.components.common.files import replacing
 from pixelgate.components.common.splits import TEST, TRAIN, VALIDATION
 from pixelgate.components.common.wording import natural_order
@@ -19,7 +23,6 @@ from pixelgate.components.learning.distribute.devices import Devices
 from pixelgate.components.learning.fitting import Scores, fit
 from pixelgate.components.learning.frozen import LOGITS_PER_SCORE, Embedded
 from pixelgate.components.learning.options import SERVED
-from pixelgate.components.learning.recipe import with_settings
 from pixelgate.components.learning.start import load_ancestor
 from pixelgate.components.learning.task import Task
 from pixelgate.components.learning.tracking.tracker import Tracker, run_name
@@ -27,6 +30,7 @@ from pixelgate.components.learning.user_files import user_files_digest
 from pixelgate.components.model.choice import Settings, Trial
 from pixelgate.components.model.identity import training_key
 from pixelgate.components.networks import dinov2
+from pixelgate.components.networks.options import DINOV2
 from pixelgate.components.tuner.options import TunerSettings
 
 _RIDGES = (0.03, 0.1, 0.3)
@@ -96,7 +100,7 @@ class Study:
 
     def heads(self, settings: Settings, most_images: int) -> Iterator[CrossValidated]:
         """For each readout that is left open, the head with the best ridge."""
-        model, _ = with_settings(self.settings.model, self.settings.train, settings)
+        model = self.settings.with_settings(settings).model
         classes = sorted(self.data.counts[TRAIN], key=natural_order)
         rows = self._sample(most_images)
         images = Embedded.of(self.examples_dir, self.store_dir, rows, classes, model)
@@ -110,7 +114,8 @@ class Study:
 
     def train(self, settings: Settings) -> Validated:
         """Trains as the Trainer would. A trial that has ended before a kill is not run again."""
-        model, train = with_settings(self.settings.model, self.settings.train, settings)
+        tried = self.settings.with_settings(settings)
+        model, train = tried.model, tried.train
         devices = Devices(train)
         task = Task(self.examples_dir, self.transform_dir, model, train, devices.replicas)
         key = training_key(self.data.fingerprint, task.settings, user_files_digest(model, train))
@@ -120,8 +125,6 @@ class Study:
 
         training, validation = task.load_images(self.scratch)
         checkpoints = (self.settings.checkpoint_dir or self.scratch) / key
-        curves = self.settings.tensorboard_dir or self.scratch
-        curves /= run_name(self.settings.tracking, task.network.name, key)
         start = train.start_from
         fitted = fit(
             task,
@@ -130,7 +133,9 @@ class Study:
             validation,
             ancestor=load_ancestor(Path(start)) if start and start != SERVED else None,
             checkpoints=CheckpointFolder(checkpoints, train.keep_checkpoints),
-            tracker=Tracker(self.settings.tracking, curves, self.name),
+            tracker=Tracker(
+                self.settings.tracking, self._curves(task.network.name, key), self.name
+            ),
         )
         assert fitted.scores, "Nothing is tried without validation images"
         result = Validated.of(settings, validation.ids, fitted.scores)
@@ -139,12 +144,26 @@ class Study:
             file.write(result.model_dump_json().encode())
         return result
 
+    def track(self, trial: Trial) -> None:
+        """Shows in TensorBoard a trial that had no training loop to do so."""
+        folder = self._curves(DINOV2, digest(self.data.fingerprint, trial.settings))
+        writer = tf.summary.create_file_writer(str(folder / VALIDATION))
+        with closing(writer), writer.as_default(step=0):
+            settings = {key: value for key, value in trial.settings.items() if value is not None}
+            hparams.hparams(settings, folder.name)
+            tf.summary.scalar("loss", trial.loss)
+            tf.summary.scalar("accuracy", trial.accuracy)
+
     def close(self) -> None:
         shutil.rmtree(self._records, ignore_errors=True)
 
     @property
     def _records(self) -> Path:
         return self.store_dir / "trials"
+
+    def _curves(self, network: str, key: str) -> Path:
+        parent = self.settings.tensorboard_dir or self.scratch
+        return parent / run_name(self.settings.tracking, network, key)
 
     def _sample(self, most: int) -> np.ndarray:
         rows = np.flatnonzero(self.table.splits != TEST)

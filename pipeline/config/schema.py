@@ -14,6 +14,7 @@ from pixelgate.components.model.options import ExportOptions
 from pixelgate.components.networks.options import ModelOptions
 from pixelgate.components.pusher.options import NotifyOptions, PublishOptions, RetentionOptions
 from pixelgate.components.serving.options import DEFAULT_NAME
+from pixelgate.components.tuner.space import TuneOptions
 from pixelgate.pipeline.config.loading import load_options
 from pixelgate.pipeline.kubeflow.options import KubeflowOptions
 
@@ -34,6 +35,7 @@ class Config(Options):
     images: ImageOptions = ImageOptions()
     model: ModelOptions = ModelOptions()
     train: TrainOptions = TrainOptions()
+    tune: TuneOptions = TuneOptions()
     tracking: TrackingOptions = TrackingOptions()
     export: ExportOptions = ExportOptions()
     gate: GateOptions = GateOptions()
