@@ -21,6 +21,7 @@ from pixelgate.components.evaluator.report import write_report
 from pixelgate.components.evaluator.report.exhibits import illustrate
 from pixelgate.components.evaluator.review.reviewing import review_data
 from pixelgate.components.evaluator.verdict import judge
+from pixelgate.components.learning.embeddings import forget_lost_images
 from pixelgate.components.model.info import saved_model_dir
 from pixelgate.components.registry.blessing import LEDGER_FOLDER
 from pixelgate.components.registry.ledger import Ledger
@@ -65,6 +66,9 @@ class Executor(StepExecutor):
             write_ledger(
                 Path(blessing.uri, LEDGER_FOLDER), where.examples_dir, where.store_dir, answers
             )
+
+        if result.verdict == "passed":
+            forget_lost_images(where.examples_dir, where.store_dir)
 
         folder = Path(evaluation.uri)
         illustrate(result, saved_model_dir(model.uri), where, folder)

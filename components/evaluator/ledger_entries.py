@@ -9,18 +9,11 @@ from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.common.arrays import NOWHERE, firsts, positions
 from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.learning.features import Features, fixed_features
+from pixelgate.components.learning.second_opinion import in_sample
 from pixelgate.components.registry.ledger import Ledger
 
 # Of each answer, so that a ledger does not grow with the number of classes.
 _LIKELIEST_CLASSES = 8
-_PICTURES_IN_SAMPLE = 3000
-
-
-def in_sample(pictures: np.ndarray) -> np.ndarray:
-    """Which of the pictures the witness is fitted to. As data grows, no old picture enters."""
-    # The high bits chose the split.
-    draws = pictures & 0xFFFFFFFF
-    return draws <= np.unique(draws)[:_PICTURES_IN_SAMPLE].max(initial=0)
 
 
 def write_ledger(folder: Path, examples_dir: Path, store_dir: Path, answers: Answers) -> None:

@@ -21,16 +21,16 @@ LIST_FILES = (DISPUTED_FILE, _NEWLY_WRONG, _SUSPECTS, _MISTAKES, _COPIES, _CONFU
 
 def write_lists(folder: Path, evaluation: Evaluation) -> None:
     data, classes = evaluation.data, evaluation.classes
-    for file, answer, gallery in [
-        (_NEWLY_WRONG, "answer", evaluation.regressions),
-        (_SUSPECTS, "suggestion", evaluation.suspect_labels),
-        (_MISTAKES, "answer", evaluation.confident_mistakes),
+    for file, columns, gallery in [
+        (_NEWLY_WRONG, ["answer", "confidence"], evaluation.regressions),
+        (_SUSPECTS, ["suggestion", "score"], evaluation.suspect_labels),
+        (_MISTAKES, ["answer", "confidence"], evaluation.confident_mistakes),
     ]:
         rows = (
             (data.path_of(each.name), each.label, each.predicted, f"{each.confidence:.3f}")
             for each in gallery.every
         )
-        _write(folder / file, ["path", "label", answer, "confidence"], rows)
+        _write(folder / file, ["path", "label", *columns], rows)
     copies = (
         (data.path_of(image.name), image.label, number)
         for number, images in enumerate(evaluation.copies, 1)
@@ -59,7 +59,7 @@ def write_stopped_lists(folder: Path, review: Review) -> None:
         for image in objection.images
         if image.suggestion
     )
-    _write(folder / _SUSPECTS, ["path", "label", "suggestion", "confidence"], suspects)
+    _write(folder / _SUSPECTS, ["path", "label", "suggestion", "score"], suspects)
     _write_skipped(folder, review.data)
 
 

@@ -2,34 +2,46 @@
 
 import numpy as np
 
+from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.evaluator.evaluation import Gallery, Mistake
 from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.evaluator.pairing import Pairing
-
-_SURE = 0.9
+from pixelgate.components.learning.audit import Suspect
 
 
 def galleries(
-    answers: Answers, labels: np.ndarray, names: np.ndarray, served: Pairing | None
+    answers: Answers,
+    labels: np.ndarray,
+    table: ImageTable,
+    served: Pairing | None,
+    suspects: list[Suspect],
 ) -> dict[str, Gallery]:
-    """`labels` has one entry for each answer, and `names` one for each of today's images."""
+    """`labels` has one entry for each answer, and `table` is of today's images."""
     wrong = answers.predictions != labels
     served = served and (served.as_served or served)
     regressed = wrong & np.isin(answers.rows, served.rows[served.theirs] if served else [])
 
-    # Confident learning: the model is as sure of another class as it usually is of that class's
-    # own images. A served model that agrees with the label clears it.
-    classes = len(answers.classes)
-    of_label = answers.probabilities[np.arange(len(labels)), labels]
-    usual = np.bincount(labels, of_label, classes) / np.bincount(labels, None, classes).clip(1)
-    suspect = wrong & ~regressed & (answers.confidence >= usual.clip(_SURE)[answers.predictions])
+    # A served model that agrees with the label clears it.
+    cleared = set(answers.rows[regressed].tolist())
+    suspects = [each for each in suspects if each.row not in cleared]
+    suspect = np.isin(answers.rows, [each.row for each in suspects])
+    doubted = [
+        Mistake(
+            name=table.names[row],
+            label=table.labels[row],
+            predicted=suggestion,
+            confidence=score,
+            row=row,
+        )
+        for row, suggestion, score in suspects
+    ]
 
     def gallery(chosen: np.ndarray) -> Gallery:
         indices = np.flatnonzero(chosen)
         surest = indices[np.argsort(-answers.confidence[indices], kind="stable")]
         mistakes = [
             Mistake(
-                name=names[answers.rows[index]],
+                name=table.names[answers.rows[index]],
                 label=answers.classes[labels[index]],
                 predicted=answers.classes[answers.predictions[index]],
                 confidence=answers.confidence[index],
@@ -41,6 +53,6 @@ def galleries(
 
     return {
         "regressions": gallery(regressed),
-        "suspect_labels": gallery(suspect),
+        "suspect_labels": Gallery.of(doubted),
         "confident_mistakes": gallery(wrong & ~regressed & ~suspect),
     }

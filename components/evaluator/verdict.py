@@ -22,6 +22,7 @@ from pixelgate.components.evaluator.renames import current_names
 from pixelgate.components.evaluator.rollbacks import rollback_objection
 from pixelgate.components.evaluator.scoring import Evidence
 from pixelgate.components.evaluator.setting import Setting
+from pixelgate.components.learning.audit import audit
 from pixelgate.components.model.card import ModelCard
 from pixelgate.components.model.info import ModelInfo, saved_model_dir
 from pixelgate.components.registry.blessing import Blessing
@@ -96,10 +97,13 @@ def judge(artifact_dir: Path, review: Review, setting: Setting) -> Judgement:
     if verdict == "rejected" and options.override and not review.confirmed:
         production.cautions.append("gate.override is the code of another model or served version.")
 
+    suspects = audit(
+        setting.examples_dir, setting.store_dir, info.classes, todays.rows, todays.probabilities
+    )
     configuration = info.settings | {"gate": options.model_dump(mode="json", exclude_defaults=True)}
     evaluation = Evaluation(
         **dict(scores),
-        **galleries(scored, labels, evidence.today.names, gate.served if gate else None),
+        **galleries(scored, labels, evidence.today, gate.served if gate else None, suspects),
         name=setting.name,
         verdict=verdict,
         reason=reason,

@@ -89,16 +89,21 @@ def ingest(
     )
     if found.fault:
         raise InputError(found.fault)
-    _hand_out_rows(found)
-    for_each(partial(write_chunk, examples_dir=examples_dir), found.chunks)
     if cache_dir:
         found.summary.changes = changes_since_last_run(found.images, cache_dir)
     found.summary.source, found.summary.root = _text(data), _text(root)
+    write_examples(found, examples_dir, for_each)
+    return found
+
+
+def write_examples(found: Inventory, examples_dir: Path, for_each: ForEach = in_turn) -> None:
+    """The inventory must have kept its pixels."""
+    _hand_out_rows(found)
+    for_each(partial(write_chunk, examples_dir=examples_dir), found.chunks)
     found.summary.write(examples_dir)
     in_record_order = np.argsort([SPLITS.index(s) for s in found.images.splits], kind="stable")
     found.table.take(in_record_order).write(examples_dir)
     found.looks.take(in_record_order).write(examples_dir)
-    return found
 
 
 def take_inventory(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pixelgate.components.images.descriptors import describe
+from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.learning.embeddings import Embedder, Pixels
 from pixelgate.components.networks import dinov2
 
@@ -22,10 +23,14 @@ def fixed_features(examples_dir: Path, store_dir: Path, rows: np.ndarray) -> Fea
 
 
 def features_of(pixels: Pixels, store_dir: Path) -> Features:
-    """DINOv2's for photos, if its weights can be had. Otherwise they come from no network."""
-    if not pixels.shape.is_small and dinov2.has_weights():
+    if are_embedded(pixels.shape):
         embedder = Embedder(pixels.shape, store_dir)
         return Features(embedder.kind, embedder.embed(pixels).astype(np.float32))
     batches = pixels.read(np.arange(len(pixels.hashes)))
     values = np.concatenate([describe(batch) for batch in batches])
     return Features(f"edges and colours of {tuple(pixels.shape)}", values)
+
+
+def are_embedded(shape: ImageShape) -> bool:
+    """Whether the features of such images come from DINOv2, or else from no network."""
+    return not shape.is_small and dinov2.has_weights()

@@ -123,7 +123,7 @@ def _bayesian_search(
         return min(max(rounded, values.min), values.max)
 
     class Search(keras_tuner.BayesianOptimization):
-        def run_trial(self, trial: Any) -> float:
+        def run_trial(self, trial: Any, **_: Any) -> float:
             drawn = trial.hyperparameters.values
             try:
                 return loss_of({key: value(key, drawn[key]) for key in space})

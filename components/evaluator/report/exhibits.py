@@ -14,11 +14,11 @@ from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.common.arrays import firsts
 from pixelgate.components.evaluator.changes import changes_since_served
 from pixelgate.components.evaluator.evaluation import Evaluation, LabelledImage, Mistake
-from pixelgate.components.evaluator.ledger_entries import in_sample
 from pixelgate.components.evaluator.objections import Review
 from pixelgate.components.evaluator.report import THUMBNAILS_FILE, sparing_the_run
 from pixelgate.components.evaluator.setting import Setting
 from pixelgate.components.learning.features import fixed_features
+from pixelgate.components.learning.second_opinion import in_sample
 from pixelgate.components.model.info import TRAINED_ON_FILE, ModelInfo
 
 _NEAREST = 3

@@ -12,14 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from pixelgate.components.common.arrays import NOWHERE, positions
-from pixelgate.components.evaluator.ledger_entries import in_sample
+from pixelgate.components.common.arrays import NOWHERE
 from pixelgate.components.evaluator.review.labellings import Labellings
 from pixelgate.components.learning.kernel import KernelRidge
-
-_MOST_PICTURES = 3000
-_WAVES = 1024
-_RIDGE = 0.3
+from pixelgate.components.learning.second_opinion import (
+    MOST_PICTURES,
+    RIDGE,
+    in_sample,
+    unseen_scores,
+)
 
 FeaturesOf = Callable[[np.ndarray], np.ndarray]
 """The features of rows of the Labellings; NaN for a deleted image of which none were kept."""
@@ -40,7 +41,7 @@ class Witness:
         """Of large data it knows a sample, and some more of the `disputed` rows."""
         self._all = labellings
         sampled = in_sample(labellings.pictures)
-        more = np.flatnonzero(disputed & ~sampled)[:_MOST_PICTURES]
+        more = np.flatnonzero(disputed & ~sampled)[:MOST_PICTURES]
         rows = np.union1d(np.flatnonzero(sampled), more)
         features = features_of(rows)
         has_features = ~np.isnan(features[:, 0])
@@ -85,20 +86,17 @@ class Witness:
         is_one = one[self._rows[known]]
         if is_one.all() or not is_one.any():
             return 1.0
-        fit = KernelRidge(self._features[known], is_one.astype(int), 2, _WAVES)
-        scores = fit.held_out(self._all.groups[self._rows[known]], _RIDGE)
+        fit = KernelRidge(self._features[known], is_one.astype(int), 2)
+        scores = fit.held_out(self._all.groups[self._rows[known]], RIDGE)
         return float(roc_auc_score(is_one, scores[:, 1] - scores[:, 0]))
 
     def _scores_from(self, taught: np.ndarray) -> np.ndarray:
-        """Fitted to the `taught` rows. No picture is scored by a fit that has seen it."""
-        fitted = np.flatnonzero(taught[self._rows] & self._sampled)
-        rows, classes = self._rows[fitted], len(self._all.classes)
-        scores = np.zeros((len(self._rows), classes), np.float32)
-        if not len(rows):
-            return scores
-        fit = KernelRidge(self._features[fitted], self._all.labels[rows], classes, _WAVES)
-        twins = positions(self._all.pictures[self._rows], self._all.pictures[rows])
-        seen = twins != NOWHERE
-        scores[seen] = fit.held_out(self._all.groups[rows], _RIDGE)[twins[seen]]
-        scores[~seen] = fit.head(_RIDGE).scores(self._features[~seen])
-        return scores
+        rows = self._rows
+        return unseen_scores(
+            self._features,
+            self._all.labels[rows],
+            len(self._all.classes),
+            pictures=self._all.pictures[rows],
+            groups=self._all.groups[rows],
+            taught=taught[rows] & self._sampled,
+        )

@@ -1,6 +1,6 @@
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.table import Table
@@ -15,11 +15,17 @@ from pixelgate.pipeline.config.schema import Config
 
 if TYPE_CHECKING:
     from pixelgate.components.artifacts.examples import DataSummary
+    from pixelgate.components.example_gen.ingest import Inventory
+
+_SUSPECTS_SHOWN = 20
 
 
 @app.command(rich_help_panel="Train")
 def check(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="The labelled images.")],
+    labels: Annotated[
+        bool, typer.Option("--labels", help="Also look for images that are in the wrong class.")
+    ] = False,
     overrides: SetOption = None,
     as_json: JsonOption = False,
     verbose: VerboseOption = False,
@@ -34,16 +40,37 @@ def check(
         from pixelgate.components.example_gen.findings import foresee_the_test
         from pixelgate.components.example_gen.ingest import take_inventory
 
-        found = take_inventory(opened, options, data, Path(scratch))
+        found = take_inventory(opened, options, data, Path(scratch), keep_pixels=labels)
         found.summary.findings.extend(foresee_the_test(found.images))
+        suspects = _suspects(found, Path(scratch)) if labels and not found.fault else []
         session.terminal.clear_activity()
         if as_json:
-            session.print_json(_as_json(found.summary) | {"error": found.fault})
+            audited = {"suspect_labels": suspects} if labels else {}
+            session.print_json(_as_json(found.summary) | audited | {"error": found.fault})
         else:
-            _show(Terminal(session.stdout), found.summary)
+            _show(Terminal(session.stdout), found.summary, suspects)
         if found.fault:
             session.terminal.show_error(found.fault.splitlines()[0])
             raise typer.Exit(InputError.exit_code)
+
+
+def _suspects(found: "Inventory", scratch: Path) -> list[dict[str, Any]]:
+    from pixelgate.components.artifacts.image_table import ImageTable
+    from pixelgate.components.example_gen.ingest import write_examples
+    from pixelgate.components.learning.audit import audit
+
+    examples_dir = Path(tempfile.mkdtemp(dir=scratch))
+    write_examples(found, examples_dir)
+    table = ImageTable.read(examples_dir)
+    return [
+        {
+            "path": table.names[row],
+            "label": table.labels[row],
+            "suggestion": suggestion,
+            "score": round(score, 3),
+        }
+        for row, suggestion, score in audit(examples_dir, scratch, _classes(found.summary))
+    ]
 
 
 def _classes(summary: "DataSummary") -> list[str]:
@@ -60,7 +87,7 @@ def _as_json(summary: "DataSummary") -> dict[str, object]:
     }
 
 
-def _show(terminal: Terminal, summary: "DataSummary") -> None:
+def _show(terminal: Terminal, summary: "DataSummary", suspects: list[dict[str, Any]]) -> None:
     classes, splits = _classes(summary), list(summary.counts)
     images = count(sum(map(summary.size, splits)), "image")
     terminal.print(
@@ -80,7 +107,13 @@ def _show(terminal: Terminal, summary: "DataSummary") -> None:
         terminal.print(("! ", "yellow"), finding)
     for image in summary.skipped:
         terminal.print(("! ", "yellow"), f"Skipped {image.name}: {image.reason}")
-    if any(len(found) > 1 for found in summary.flagged.values()):
+    if suspects:
+        terminal.print(("! ", "yellow"), f"{count(len(suspects), 'label')} may be wrong:")
+    for each in suspects[:_SUSPECTS_SHOWN]:
+        terminal.print(
+            f"    {each['path']} is {each['label']!r}, and looks like {each['suggestion']!r}"
+        )
+    if suspects[_SUSPECTS_SHOWN:] or any(len(found) > 1 for found in summary.flagged.values()):
         terminal.print(("--json names every image concerned.", "dim"))
-    if not summary.findings and not summary.skipped:
+    if not (summary.findings or summary.skipped or suspects):
         terminal.print(("✓ ", "green"), "Nothing is wrong with it.")

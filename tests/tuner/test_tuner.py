@@ -1,0 +1,117 @@
+"""The Tuner on real Examples, with the Trainer after it."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pixelgate
+from pixelgate.components.artifacts.examples import split_dir
+from pixelgate.components.learning.kernel import fit_head
+from pixelgate.components.model.held_out import HeldOut
+from pixelgate.components.model.info import ModelInfo
+from pixelgate.components.networks import dinov2
+from pixelgate.components.tuner import study as study_module
+from pixelgate.components.tuner.choosing import choose
+from pixelgate.components.tuner.options import TunerSettings
+from pixelgate.components.tuner.study import Study
+from tests.support import write_folders
+
+
+@pytest.fixture
+def new_study(published, tmp_path):
+    """On Examples whose test split has been taken away."""
+    artifacts = published.workdir / "pipelines/classifier/artifacts"
+    examples = shutil.copytree(next(artifacts.glob("ExampleGen/examples/*")), tmp_path / "examples")
+    shutil.rmtree(split_dir(examples, "test"))
+
+    def make(*overrides):
+        config = pixelgate.Config.load(None, overrides)
+        settings = TunerSettings(model=config.model, train=config.train, tune=config.tune)
+        transform = next(artifacts.glob("Transform/transform_graph/*"))
+        return Study("test", settings, Path(examples), transform, tmp_path)
+
+    return make
+
+
+def test_a_search_survives_divergence_and_resumes_after_a_kill(new_study, monkeypatch, tmp_path):
+    space = "tune.space={train.learning_rate: [1e-9, 1e30, 0.05]}"
+    options = "model.name=mlp", "train.optimizer=sgd", "train.max_steps=30", space
+    fit, rates = study_module.fit, []
+
+    def fit_until_killed(task, *arguments, **named):
+        rates.append(task.plan.learning_rate)
+        if len(rates) == 2:
+            raise KeyboardInterrupt
+        return fit(task, *arguments, **named)
+
+    monkeypatch.setattr(study_module, "fit", fit_until_killed)
+    with pytest.raises(KeyboardInterrupt):
+        choose(new_study(*options))
+    choice = choose(new_study(*options))
+    assert rates == [1e-9, 1e30, 1e30, 0.05]
+    assert choice.settings == {"train.learning_rate": 0.05}
+    assert len(list(tmp_path.glob("*/step-*.npz"))) == 1
+
+
+def test_a_search_of_ranges_is_the_same_each_time_and_closes_in(new_study, monkeypatch):
+    def train(study, settings):
+        loss = abs(np.log10(settings["train.learning_rate"]) + 2)
+        figures = {"method": "validation", "images": 1, "accuracy": 1, "loss": loss}
+        return study_module.Validated(trial={"settings": settings, **figures}, is_right={})
+
+    monkeypatch.setattr(Study, "train", train)
+    space = "{train: {learning_rate: {min: 1e-5, max: 1, log: true}, epochs: [1, null]}}"
+    first, second = (choose(new_study("tune.trials=6", f"tune.space={space}")) for _ in range(2))
+    assert first == second
+    assert len(first.trials) == 6
+    assert 1e-3 < first.settings["train.learning_rate"] < 0.1
+
+
+def test_small_colour_images_train_from_scratch_without_the_weights(new_study, monkeypatch):
+    monkeypatch.setattr(dinov2, "has_weights", lambda: False)
+    study = new_study()
+    study.data.shape = study.data.shape._replace(height=32, width=32, channels=3)
+    choice = choose(study)
+    assert (choice.settings, choice.basis) == ({}, None)
+    assert "out of reach, so fast-resnet-l trains from scratch" in choice.reason
+
+
+def test_a_networks_head_answers_as_the_fitted_one():
+    import keras
+
+    from pixelgate.components.learning.frozen import LOGITS_PER_SCORE, install_head
+    from pixelgate.components.networks.kernel_head import kernel_head
+
+    features = np.random.default_rng(0).normal(size=(60, 24)).astype("f4")
+    head = fit_head(features, np.arange(60) % 3, 3)
+    inputs = keras.Input((24,))
+    network = keras.Model(inputs, kernel_head(inputs, 3))
+    install_head(network, head)
+    np.testing.assert_allclose(
+        network(features), LOGITS_PER_SCORE * head.scores(features), atol=1e-3
+    )
+
+
+@pytest.mark.slow
+def test_a_night_embeds_only_new_images_and_keeps_the_choice(tmp_path, caplog):
+    caplog.set_level("INFO", "pixelgate")
+    data = write_folders(tmp_path / "data", per_class=40)
+    config = pixelgate.Config.load(
+        None, [f"data={data}", f"workdir={tmp_path / 'work'}", "model.resolution=56"]
+    )
+    first = pixelgate.run(config)
+    assert (first.outcome, first.test_images) == ("pushed", 120)
+    assert first.accuracy > 0.9
+    assert "How the settings were chosen" in first.report.read_text()
+    assert HeldOut.read(first.model_dir) is None
+
+    caplog.clear()
+    for file in sorted(write_folders(tmp_path / "more", per_class=43).glob("*/*"))[40::43]:
+        shutil.copy(file, data / file.parent.name / "new.png")
+    second = pixelgate.run(config)
+    assert second.outcome == "pushed"
+    embedded = [each.progress for each in caplog.records if "Embedding" in each.message]
+    assert sum(progress.done for progress in embedded) == 3
+    assert ModelInfo.read(second.model_dir).choice == ModelInfo.read(first.model_dir).choice
