@@ -41,13 +41,14 @@ def main() -> None:
 
     data = options.data
     torch = ["--torch", python] if (python := os.environ.get("TORCH_PYTHON")) else []
+    beside = ["--beside", checkout] if (checkout := os.environ.get("OLD_RELEASE")) else []
     with tempfile.TemporaryDirectory() as scratch:
         commands = {
             "end_to_end": lambda: ["end_to_end", data, *["--mnist-only"] * options.quick],
             "training": lambda: ["training", data / "mnist.npz", *torch],
             "serving_digits": lambda: ["serving", *digits_to_serve(data, Path(scratch))],
             "serving_photos": lambda: ["serving", *photos_to_serve(data, Path(scratch))],
-            "compiled_steps": lambda: ["compiled_steps"],
+            "compiled_steps": lambda: ["compiled_steps", *beside],
             "large_photos": lambda: ["large_photos"],
             "ingest": lambda: ["ingest"],
         }

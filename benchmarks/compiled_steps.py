@@ -1,9 +1,11 @@
-"""What each task of the compiled pipeline costs, beside the same step in a local run.
+"""What each task of the compiled pipeline costs, on a first night and on an unchanged one.
 
 Kubeflow's SubprocessRunner starts the tasks, so a cluster adds the time to start each pod.
 """
 
 import argparse
+import os
+import re
 import tempfile
 import time
 import warnings
@@ -14,18 +16,20 @@ from unittest import mock
 from kfp import components, local
 from kfp.local import subprocess_task_handler
 
-from benchmarks.processes import measure, run_pixelgate
+from benchmarks.processes import measure
 
 STOCK_ENTRYPOINT = "tfx.orchestration.kubeflow.v2.container.kubeflow_v2_run_executor"
+STEP = re.compile(r'"step": "(\w+)"')
 
 
-def task_seconds(folder: Path, data: str) -> list[float]:
-    seconds, run_task = [], subprocess_task_handler.run_local_subprocess
+def task_seconds(folder: Path, data: str) -> dict[str, float]:
+    seconds, run_task = {}, subprocess_task_handler.run_local_subprocess
 
     def timed(full_command: list[str]) -> int:
         started = time.monotonic()
         status = run_task(full_command)
-        seconds.append(time.monotonic() - started)
+        step = STEP.search(" ".join(full_command))
+        seconds[step[1] if step else "verdict"] = time.monotonic() - started
         return status
 
     pipeline = components.load_component_from_file(str(folder / "pipeline.yaml"))
@@ -35,28 +39,35 @@ def task_seconds(folder: Path, data: str) -> list[float]:
         (folder / "log").open("w") as log,
         redirect_stdout(log),
     ):
-        pipeline(data=data, workdir=str(folder / "compiled"))
-    return seconds
+        pipeline(data=data, workdir=str(folder / "work"))
+    return seconds | {"Whole run": sum(seconds.values())}
+
+
+def two_nights(data: str, steps: int) -> list[dict[str, float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        setting = f"--set=train.max_steps={steps}"
+        measure("-m", "pixelgate", "compile", setting, "--image=pixelgate", "-o", folder)
+        return [task_seconds(Path(folder), data) for _ in range(2)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", default="digits", help="a name or an absolute path")
     parser.add_argument("--steps", type=int, default=200, help="training steps")
+    parser.add_argument("--beside", type=Path, help="a checkout of release 0.2.1")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", ".*non-Python base image")
 
-    with tempfile.TemporaryDirectory() as folder:
-        steps = f"train.max_steps={arguments.steps}"
-        measure("-m", "pixelgate", "compile", "--set", steps, "--image=pixelgate", "-o", folder)
-        whole = run_pixelgate(arguments.data, Path(folder, "local"), steps)
-        first, again = (task_seconds(Path(folder), arguments.data) for _ in range(2))
-    in_local_run = whole.json["seconds"] | {"verdict": 0}
+    titles, nights = ["First night", "Unchanged"], two_nights(arguments.data, arguments.steps)
+    if arguments.beside:
+        with mock.patch.dict(os.environ, PYTHONPATH=str(arguments.beside.resolve() / "src")):
+            nights += two_nights(arguments.data, arguments.steps)
+        titles += [f"{title}, 0.2.1" for title in titles]
 
-    print("| Step | In a local run | As a task | As a task, data unchanged |\n|---|---|---|---|")
-    rows = zip(in_local_run, in_local_run.values(), first, again, strict=True)
-    for name, *times in [*rows, ("Whole run", whole.seconds, sum(first), sum(again))]:
-        print(f"| {name} |", " | ".join(f"{seconds:.1f} s" for seconds in times), "|")
+    print("| Task |", " | ".join(titles), "|\n|---" + "|---" * len(titles) + "|")
+    for name in nights[0]:
+        cells = (f"{night[name]:.1f} s" if name in night else "" for night in nights)
+        print(f"| {name} |", " | ".join(cells), "|")
     stock = measure("-c", f"import {STOCK_ENTRYPOINT}").seconds
     print(f"\nStock TFX's container entrypoint takes {stock:.1f} s to import, before any work.")
 

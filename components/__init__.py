@@ -5,10 +5,13 @@ import os
 from typing import Any
 
 from pixelgate.components import evaluator, example_gen, pusher, trainer, transform, tuner
+from pixelgate.components.common.cuda import load_overlooked_libraries
 from pixelgate.components.evaluator import review
 
 # Read when TensorFlow loads. It leaves oneDNN off on older CPUs, where it is faster too.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+# TensorFlow looks for GPUs once, at its first op, which may be in any step or child process.
+load_overlooked_libraries()
 
 _PACKAGES = (example_gen, review, transform, tuner, trainer, evaluator, pusher)
 STEPS = tuple(package.STEP for package in _PACKAGES)

@@ -24,6 +24,8 @@ class SessionModel:
     def __init__(self, model_dir: Path) -> None:
         config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
         config.gpu_options.allow_growth = True
+        if not tf.config.get_visible_devices("GPU"):  # A session would take those turned off too.
+            config.device_count["GPU"] = 0
         self.session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
             with self.session.graph.as_default():

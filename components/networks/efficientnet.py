@@ -66,4 +66,9 @@ def _normalize(x: KerasTensor, name: str, activate: bool) -> KerasTensor:
     return layers.Activation("silu")(x) if activate else x
 
 
-NETWORK = pretrained_network("efficientnetv2-b0", backbone, "timm/tf_efficientnetv2_b0.in1k")
+NETWORK = pretrained_network(
+    "efficientnetv2-b0",
+    backbone,
+    "timm/tf_efficientnetv2_b0.in1k",
+    "30b1df5883752d711e047538d9b01db797782818",
+)

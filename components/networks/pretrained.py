@@ -38,11 +38,13 @@ _DEFAULTS = Defaults(
 )
 
 
-def pretrained_network(name: str, backbone: Backbone, repository: str) -> Network:
+def pretrained_network(name: str, backbone: Backbone, repository: str, commit: str) -> Network:
+    """`commit` pins the weights, which could otherwise change under one training key."""
+
     def prepare(
         model: keras.Model, images: Images, preprocess: Preprocess, options: ModelOptions
     ) -> None:
-        load_weights(model, options.weights or repository)
+        load_weights(model, options.weights or repository, None if options.weights else commit)
         fit_linear_head(model, images, preprocess)
 
     reads = "weights", "tuned_stages", "dropout"
@@ -76,8 +78,8 @@ def as_in_imagenet(x: keras.KerasTensor) -> keras.KerasTensor:
     return layers.Rescaling(scale.tolist(), offset.tolist())(x)
 
 
-def load_weights(model: keras.Model, source: str) -> None:
-    with reading_weights(source) as tensors:
+def load_weights(model: keras.Model, source: str, commit: str | None = None) -> None:
+    with reading_weights(source, commit) as tensors:
         for layer in model.layers:
             if layer.weights and layer.name != "head":
                 layer.set_weights(_converted(layer, tensors))

@@ -45,8 +45,14 @@ def _convolve(
 
 
 RESNET_18 = pretrained_network(
-    "resnet18", partial(backbone, repeats=(2, 2, 2, 2), bottleneck=False), "timm/resnet18.a1_in1k"
+    "resnet18",
+    partial(backbone, repeats=(2, 2, 2, 2), bottleneck=False),
+    "timm/resnet18.a1_in1k",
+    "491b427b45c94c7fb0e78b5474cc919aff584bbf",
 )
 RESNET_50 = pretrained_network(
-    "resnet50", partial(backbone, repeats=(3, 4, 6, 3), bottleneck=True), "timm/resnet50.a1_in1k"
+    "resnet50",
+    partial(backbone, repeats=(3, 4, 6, 3), bottleneck=True),
+    "timm/resnet50.a1_in1k",
+    "767268603ca0cb0bfe326fa87277f19c419566ef",
 )

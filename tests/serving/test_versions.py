@@ -2,6 +2,7 @@
 
 import shutil
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import groupby
@@ -119,3 +120,15 @@ def test_a_folder_is_served_once_whole_and_given_up_once_deleted(base):
     shutil.rmtree(base / "2")
     watcher.refresh()
     assert watcher.find(MODEL).number == 1
+
+
+def test_a_retired_versions_graph_is_freed_at_once(published, tmp_path):
+    base = tmp_path / "classifier"
+    shutil.copytree(
+        published.result.model_dir, base / "1", ignore=shutil.ignore_patterns("*warmup*")
+    )
+    watcher = Watcher(base)
+    graph = weakref.ref(watcher.find(ModelSpec(name="classifier"))._model.session.graph)
+    (base / "1").rename(base / "2")
+    watcher.refresh()
+    assert graph() is None

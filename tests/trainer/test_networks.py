@@ -6,9 +6,10 @@ from keras import layers
 from pixelgate import Config, InputError
 from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.model.session import SessionModel
-from pixelgate.components.networks.catalog import choose_network
+from pixelgate.components.networks.catalog import NETWORKS, choose_network
 from pixelgate.components.networks.options import ModelOptions
 from pixelgate.components.networks.pretrained import load_weights
+from pixelgate.components.networks.weights import NoWeightsError
 from tests.support import CLASSES, digits, encode
 from tests.trainer.jobs import train
 
@@ -87,6 +88,19 @@ def test_a_function_of_the_users_builds_the_network(new_job, tmp_path):
 def test_a_pretrained_network_learns(name, new_job):
     job = new_job(f"model.name={name}", "train.max_steps=2", "images.size=64")
     assert accuracy(train(job)) > 0.8
+
+
+@pytest.mark.parametrize("name", ["efficientnetv2-b0", "resnet18", "resnet50"])
+def test_the_hub_is_asked_for_a_commit(name, monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr(
+        "huggingface_hub.hf_hub_download", lambda *_, revision: asked.append(revision)
+    )
+    options = ModelOptions(name=name)
+    with pytest.raises(NoWeightsError):
+        NETWORKS[name].prepare(None, None, None, options)
+    assert [len(commit) for commit in asked] == [40]
 
 
 def test_a_file_that_holds_no_weights_is_refused(new_job, tmp_path):

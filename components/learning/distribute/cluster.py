@@ -25,13 +25,21 @@ def is_chief() -> bool:
     return worker_index() == 0
 
 
+def has_a_host_each() -> bool:
+    addresses, _ = _cluster()
+    return len(_hosts(addresses)) == len(addresses)
+
+
 def loopback_port() -> int | None:
     """This worker's port, if the whole cluster is on this machine's loopback."""
     addresses, index = _cluster()
-    hosts = {address.rpartition(":")[0] for address in addresses}
-    if not hosts <= _LOOPBACK:
+    if not _hosts(addresses) <= _LOOPBACK:
         return None
     return int(addresses[index].rpartition(":")[2])
+
+
+def _hosts(addresses: list[str]) -> set[str]:
+    return {address.rpartition(":")[0] for address in addresses}
 
 
 def _cluster() -> tuple[list[str], int]:

@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
+from pixelgate.components.common.cuda import expects_a_gpu
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.progress import log
 from pixelgate.components.common.wording import count
 from pixelgate.components.learning.distribute.cluster import (
+    has_a_host_each,
     in_cluster,
     is_chief,
     loopback_port,
@@ -31,6 +33,11 @@ def configure_tensorflow(options: TrainOptions) -> None:
             "train.device is gpu, but TensorFlow finds no GPU here. "
             "Install the `gpu` extra on a machine that has one, or set train.device=auto."
         )
+    # Beam's worker processes inherit only the environment.
+    if gpus and options.memory_growth:
+        os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"
+    if gpus and options.device == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     try:
         if options.intra_op_threads is not None:
             tf.config.threading.set_intra_op_parallelism_threads(options.intra_op_threads)
@@ -53,6 +60,11 @@ class Devices:
     def __init__(self, options: TrainOptions) -> None:
         configure_tensorflow(options)
         self._gpus = [] if options.device == "cpu" else tf.config.get_visible_devices("GPU")
+        if options.device == "auto" and not self._gpus and expects_a_gpu():
+            log.warning(
+                "NVIDIA's driver is installed, but TensorFlow finds no GPU, so this trains on the "
+                "CPU. Install the `gpu` extra, or set train.device=cpu."
+            )
         self._kind = "GPU" if self._gpus else "CPU"
         self.strategy = _strategy(self._kind)
         self.replicas = self.strategy.num_replicas_in_sync
@@ -111,7 +123,11 @@ class Devices:
 def _strategy(kind: str) -> tf.distribute.Strategy:
     if in_cluster():
         log.info("Waiting for the other workers to join.")
-        strategy = tf.distribute.MultiWorkerMirroredStrategy()
+        strategy = tf.distribute.MultiWorkerMirroredStrategy(
+            communication_options=_communication(kind)
+        )
+        # No batch is partial, and looking out for one costs a sum over all workers in each step.
+        strategy.extended.experimental_enable_get_next_as_optional = False
         if port := loopback_port():
             confine_to_loopback(port)
         return strategy
@@ -119,6 +135,13 @@ def _strategy(kind: str) -> tf.distribute.Strategy:
     if len(names) > 1:
         return tf.distribute.MirroredStrategy(names)
     return tf.distribute.OneDeviceStrategy(names[0])
+
+
+def _communication(kind: str) -> tf.distribute.experimental.CommunicationOptions:
+    """The default is a ring over gRPC. NCCL is faster, but refuses two workers on one GPU."""
+    choices = tf.distribute.experimental.CommunicationImplementation
+    chosen = choices.NCCL if kind == "GPU" and has_a_host_each() else choices.AUTO
+    return tf.distribute.experimental.CommunicationOptions(implementation=chosen)
 
 
 def cpu_has_bfloat16() -> bool:

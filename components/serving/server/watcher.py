@@ -1,5 +1,7 @@
 """Follows a model's base path, and always holds the highest version that works."""
 
+import ctypes
+import gc
 from pathlib import Path
 
 from grpc import StatusCode
@@ -36,6 +38,7 @@ class Watcher:
                 if self._tried.get(version.number) != stamp:
                     self._tried[version.number] = stamp
                     self._load(version)
+                    _free_retired_versions()
                 if self._is_served(version.number):
                     return
         except OSError as error:  # Usually a folder that vanished while we looked.
@@ -89,6 +92,12 @@ class Watcher:
 
     def _record(self, number: int, state: str, **error: str) -> None:
         self._states[number] = ModelVersionStatus(version=number, state=state, status=error)
+
+
+def _free_retired_versions() -> None:
+    """A graph refers to itself, and an idle server gives Python's collector no cause to run."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # Or glibc would keep what was freed.
 
 
 def _stamp(folder: Path) -> Stamp:
