@@ -117,7 +117,7 @@ def test_a_class_that_is_lost_in_part_or_whole_stops_the_run(site):
     for path in site.files("one")[:56]:
         path.unlink()
     stopped = site.stops()
-    assert "'one' from 80 to 24" in stopped["reason"]
+    assert "'one' from 79 to 23" in stopped["reason"], "two of them are near-copies"
     assert len(stopped["disputed"]) == 56
     shutil.rmtree(site.data / "one")
     assert "--set 'gate.removed_classes=[\"one\"]'" in site.stops()["reason"]
@@ -131,9 +131,9 @@ def test_a_class_that_is_lost_in_part_stops_a_run_on_a_given_split(tmp_path):
     site.publishes()
     for path in site.files("train/one")[:28]:
         path.unlink()
-    assert "'one' from 50 to 22" in site.stops()["reason"]
+    assert "'one' from 49 to 21" in site.stops()["reason"]
     shutil.rmtree(site.data / "test/one")
-    assert "'one' from 50 to 12" in site.stops()["reason"]
+    assert "'one' from 49 to 11" in site.stops()["reason"]
 
 
 def test_copies_do_not_make_up_for_lost_images(site):
