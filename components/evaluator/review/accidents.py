@@ -48,7 +48,7 @@ class Inquiry:
         if not (self.labellings.was_there ^ self.labellings.is_there).any():
             return []
         found = [*self._losses(), *self._wrong_moves(), *self._misfiled(), *self._second_names()]
-        return found or list(self._mostly_wrong()) or list(self._harm())
+        return found or list(self._scrambled()) or list(self._harm())
 
     @cached_property
     def _witness(self) -> Witness:
@@ -148,25 +148,27 @@ class Inquiry:
         usual_leads = witness.leads(images.is_settled & (images.labels == likely), likely, label)
         return chance < _SURPRISING and _are_as_sure(leads, usual_leads)
 
-    def _mostly_wrong(self) -> Iterator[Objection]:
+    def _scrambled(self) -> Iterator[Objection]:
         """A labels file whose rows have slipped is wrong all over, and in no one direction."""
         images = self.labellings
         filed = images.is_new & images.is_of_known_class
-        batch = filed & self._disputed
-        if batch.sum() < max(_FEWEST_IN_BATCH, filed.sum() / 2):
+        if np.sum(filed & self._disputed) < _FEWEST_IN_BATCH:
             return
-        known = np.sum([self.served_errors.get(label, (0, 0)) for label in images.labels[filed]], 0)
-        if _chance_of(batch.sum(), filed.sum(), *known) >= _SURPRISING:
-            return
+        witness = self._witness
         any_other = (images.labels + 1) % len(images.classes)
-        usual_leads = self._witness.leads(images.is_settled, images.labels, any_other)
-        if _are_as_sure(
-            self._witness.leads(batch, self.served_answers, images.labels), usual_leads
-        ):
+        usual_lead = np.median(witness.leads(images.is_settled, images.labels, any_other))
+        is_far_off = witness.shortfalls > _AS_SURE_AS_USUAL * usual_lead
+        is_known = witness.answers != NOWHERE
+        batch = filed & self._disputed & is_far_off
+        usual = np.sum(images.is_settled & is_far_off), np.sum(images.is_settled & is_known)
+        if batch.sum() < _FEWEST_IN_BATCH:
+            return
+        if _chance_of(batch.sum(), filed.sum(), *usual) < _SURPRISING:
             yield Objection(
-                name="Most new labels look wrong",
-                finding=f"Version {self.version} disagrees with the labels of {batch.sum():,} of "
-                f"the {count(filed.sum(), 'new image')}: {_examples(images.names[batch])}.",
+                name="Many new labels look wrong",
+                finding=f"The labels of {batch.sum():,} of the {count(filed.sum(), 'new image')} "
+                f"are far from what version {self.version} takes them for: "
+                f"{_examples(images.names[batch])}.",
                 advice="Check how they were labelled.",
                 images=images.disputed(batch, self.served_answers),
             )

@@ -60,6 +60,14 @@ class Witness:
         answers[self._rows] = self.scores.argmax(1)
         return answers
 
+    @cached_property
+    def shortfalls(self) -> np.ndarray:
+        """For each row of the Labellings, how far its label is behind the best class; else 0."""
+        shortfalls = np.zeros(len(self._all))
+        of_label = self.scores[np.arange(len(self._rows)), self._all.labels[self._rows]]
+        shortfalls[self._rows] = self.scores.max(1) - of_label
+        return shortfalls
+
     def leads(
         self, chosen: np.ndarray, one: np.ndarray | int, other: np.ndarray | int
     ) -> np.ndarray:
