@@ -54,6 +54,10 @@ class Images:
     def __len__(self) -> int:
         return len(self.ids)
 
+    @property
+    def is_in_memory(self) -> bool:
+        return self._file is None
+
     def take(self, indices: np.ndarray) -> np.ndarray:
         """The pixels of those images."""
         rows = self._rows[indices]

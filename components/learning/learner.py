@@ -1,6 +1,6 @@
-"""The graph side of training: the step, and a block of many steps in one call."""
+"""The graph side of training: one step, and the network's answers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import keras
 import numpy as np
@@ -55,13 +55,8 @@ class Learner:
             # Compiled apart, because the sum over replicas that lies between them cannot be.
             self._gradients = tf.function(self.gradients, jit_compile=True, autograph=False)
             self._update = tf.function(self._apply, jit_compile=True, autograph=False)
-        self._block = tf.function(self._run_block, autograph=False)
         pixels = tf.TensorSpec([None, *self.network.input_shape[1:]], tf.uint8)
         self.infer = tf.function(self._infer, input_signature=[pixels], autograph=False)
-
-    def train(self, batches: Iterator[Batch], steps: int) -> np.ndarray:
-        """Returns each step's loss and accuracy over all replicas, [steps, 2]."""
-        return self._block(batches, tf.constant(steps)).numpy()
 
     def logits(self, images: Images, mirrored: bool = False) -> np.ndarray:
         """Of every image. Each worker scores a share, and all get the whole."""
@@ -100,18 +95,6 @@ class Learner:
         metrics = tf.stack([loss, tf.reduce_mean(tf.cast(correct, tf.float32))])
         changed = {index: new for index, new in enumerate(new_state) if new is not state[index]}
         return gradients, changed, metrics / self._devices.replicas
-
-    def _run_block(self, batches: Iterator[Batch], steps: tf.Tensor) -> tf.Tensor:
-        strategy = self._devices.strategy
-
-        def one_step(index: tf.Tensor, metrics: tf.TensorArray) -> tuple:
-            by_replica = strategy.run(self.step, args=(next(batches),))
-            on_first_replica = strategy.experimental_local_results(by_replica)[0]
-            return index + 1, metrics.write(index, on_first_replica)
-
-        start = 0, tf.TensorArray(tf.float32, steps, element_shape=[2])
-        _, metrics = tf.while_loop(lambda i, _: i < steps, one_step, start, parallel_iterations=1)
-        return metrics.stack()
 
     def step(self, batch: Batch) -> tf.Tensor:
         """Learns from one replica's share of a batch. Returns the loss and the accuracy."""

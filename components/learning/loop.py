@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
 from pixelgate.components.artifacts.split_images import Images
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import advance, log
+from pixelgate.components.learning.blocks import open_blocks
 from pixelgate.components.learning.calibration import cross_entropy
 from pixelgate.components.learning.checkpoints import Checkpoint, CheckpointFolder
 from pixelgate.components.learning.data.augmentation import (
@@ -59,14 +59,14 @@ class Loop:
         self._restore()
         if self.new_ids is not None and position.step == 0:
             self._consider_flips()  # A trained network can show at once that they do no harm.
-        dataset = partial(Batches(self.training, plan, self.new_ids).dataset, position.step)
-        batches = self.devices.iterate(dataset)
+        batches = Batches(self.training, plan, self.new_ids)
+        train = open_blocks(self.learner, batches, self.devices, position.step)
         block = 1
         with _deferred_signals() as interrupted:
             while not self._finished():
                 steps = min(block, self._steps_until_due())
                 started = time.monotonic()
-                metrics = self.learner.train(batches, steps)
+                metrics = train(steps)
                 # Workers whose blocks differ in length wait for each other forever.
                 seconds = self._mean_over_workers(time.monotonic() - started)
                 steps_that_fit = int(_BLOCK_SECONDS * steps / seconds)

@@ -82,11 +82,11 @@ class TrainOptions(Options):
     memory_growth: bool = True
     """Takes GPU memory as needed, and not all at once."""
     precision: Precision | None = None
-    """Of the arithmetic in training; weights and the export stay `float32`. Automatic: `float16`
-    with loss scaling on GPUs that have tensor cores, and `bfloat16` for `small-cnn`,
-    both `fast-resnet`s and `cnn` on CPUs that have it."""
+    """Of the arithmetic in training; weights and the export stay `float32`. Automatic: `bfloat16`
+    on GPUs that have it, `float16` with loss scaling on older ones with tensor cores, and
+    `bfloat16` for `small-cnn`, both `fast-resnet`s and `cnn` on CPUs that have it."""
     xla: bool | None = None
-    """Compiles the training step. Automatic: on GPUs; it slows a CPU down."""
+    """Compiles the training steps. Automatic: on GPUs; it slows a CPU down."""
     memory_mb: int = Field(2048, ge=0)
     """The most pixels held in memory. Larger data is read from disk as it is needed."""
 

@@ -22,7 +22,9 @@ from pixelgate.components.learning.distribute.cluster import (
 from pixelgate.components.learning.distribute.loopback import confine_to_loopback
 from pixelgate.components.learning.options import Precision, TrainOptions
 
+# Compute capabilities.
 _FIRST_TENSOR_CORES = (7, 0)
+FIRST_BFLOAT16 = (8, 0)
 
 
 def configure_tensorflow(options: TrainOptions) -> None:
@@ -74,7 +76,7 @@ class Devices:
 
     def fastest_precision(self, suits_bfloat16: bool) -> Precision:
         if self._gpus:
-            return "float16" if all(map(_has_tensor_cores, self._gpus)) else "float32"
+            return gpu_precision(min(map(_compute_capability, self._gpus)))
         return "bfloat16" if suits_bfloat16 and cpu_has_bfloat16() else "float32"
 
     def __str__(self) -> str:
@@ -150,6 +152,13 @@ def cpu_has_bfloat16() -> bool:
     return uses_onednn and "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 
 
-def _has_tensor_cores(gpu: tf.config.PhysicalDevice) -> bool:
+def gpu_precision(compute_capability: tuple[int, int]) -> Precision:
+    """bfloat16 is as fast as float16, and needs neither loss scaling nor its check in each step."""
+    if compute_capability >= FIRST_BFLOAT16:
+        return "bfloat16"
+    return "float16" if compute_capability >= _FIRST_TENSOR_CORES else "float32"
+
+
+def _compute_capability(gpu: tf.config.PhysicalDevice) -> tuple[int, int]:
     details = tf.config.experimental.get_device_details(gpu)
-    return details.get("compute_capability", (0, 0)) >= _FIRST_TENSOR_CORES
+    return details.get("compute_capability", (0, 0))
