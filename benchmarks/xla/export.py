@@ -1,4 +1,6 @@
-"""Writes the training step's XLA program, its arguments and the CPU's losses to one file.
+"""Writes the XLA program that trains on one GPU, its arguments and the CPU's losses to one file.
+
+The precision is what a card with bfloat16 would get, unless `train.precision` is set.
 
 python -m benchmarks.xla.export OUT_NPZ DATA [KEY=VALUE]...
 """
@@ -11,7 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import pixelgate
+from pixelgate.components.learning.blocks import ResidentBlocks, StreamedBlocks
 from pixelgate.components.learning.data.batches import Batches
+from pixelgate.components.learning.distribute.devices import FIRST_BFLOAT16, gpu_precision
 from pixelgate.components.learning.learner import Learner
 from pixelgate.components.trainer.job import Job, TrainerSettings
 from pixelgate.components.trainer.training import Training
@@ -35,31 +39,33 @@ def training_for(config: pixelgate.Config) -> Training:
 
 
 def export(training: Training, file: Path) -> None:
-    task = training.task
-    learner = Learner(task.build, task.preprocess, task.plan, training.devices, "float32")
+    task, devices = training.task, training.devices
+    precision = task.train.precision or gpu_precision(FIRST_BFLOAT16)
+    learner = Learner(task.build, task.preprocess, task.plan, devices, precision)
     images, _ = task.load_images(training.job.scratch)
     if prepare := task.network.prepare:
         prepare(learner.network, images, task.preprocess, task.model)
-    batches = [Batches(images, task.plan).at(step) for step in range(STEPS)]
-    tensors = [tf.nest.map_structure(tf.constant, batch) for batch in batches]
+    batches = Batches(images, task.plan)
 
-    step = tf.function(learner.step, jit_compile=True, autograph=False)
-    graph = step.get_concrete_function(tensors[0]).graph
+    blocks = ResidentBlocks(learner, batches, devices, first_step=0)
+    inputs = blocks.pixels, blocks.draws, tf.constant([0, STEPS], tf.int64)
+    graph = blocks.program.get_concrete_function(*inputs).graph
     variables = {id(each.handle): each for each in [*graph.variables, *learner.training_state]}
-    state = [variables.get(id(capture), capture).numpy() for capture in graph.external_captures]
-    program = step.experimental_get_compiler_ir(tensors[0])
+    state = [variables.get(id(capture), capture) for capture in graph.external_captures]
+    arguments = [each.numpy() for each in [*tf.nest.flatten(inputs), *state]]
+    program = blocks.program.experimental_get_compiler_ir(*inputs)
     # Which output is the new value of which argument.
     feedback = re.findall(r"\{(\d+)\}: \((\d+), \{\}", program("hlo").partition("\n")[0])
-    serialized = program("hlo_serialized")
 
-    as_on_a_cpu = tf.function(learner.step, autograph=False)
     np.savez_compressed(
         file,
-        program=np.frombuffer(serialized, np.uint8),
+        program=np.frombuffer(program("hlo_serialized"), np.uint8),
+        precision=precision,
         feedback=np.array(feedback, int),
-        losses=[as_on_a_cpu(batch)[0] for batch in tensors],
-        **{f"batch/{n}": np.stack(parts) for n, parts in enumerate(zip(*batches, strict=True))},
-        **{f"state/{n}": value for n, value in enumerate(state)},
+        span_argument=len(tf.nest.flatten(inputs)) - 1,
+        steps_and_batch=blocks.draws.indices.shape,
+        losses=StreamedBlocks(learner, batches, devices, first_step=0)(STEPS)[:, 0],
+        **{f"argument/{number}": value for number, value in enumerate(arguments)},
     )
 
 
