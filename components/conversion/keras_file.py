@@ -11,9 +11,9 @@ from keras import layers
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.conversion.class_names import add_class_names
 from pixelgate.components.conversion.source import Source
+from pixelgate.components.conversion.stock_layers import in_stock_layers
 from pixelgate.components.model.own_network import OWN_NETWORK_FILE, is_own_network
 from pixelgate.components.model.signatures import exported_weights
-from pixelgate.components.networks import quick_layers
 from pixelgate.components.networks.catalog import choose_network
 from pixelgate.components.networks.options import ModelOptions
 
@@ -38,17 +38,8 @@ def _built_in_network(source: Source) -> keras.Model:
     options = ModelOptions(**info.settings["model"])
     size = info.shape, len(info.classes)
     network = choose_network(options, *size).create(*size, options)
-    plain = keras.models.clone_model(network, clone_function=_keras_own)
-    plain.set_weights(exported_weights(source.model_dir))
-    return plain
-
-
-def _keras_own(layer: keras.Layer) -> keras.Layer:
-    """In place of our quicker layers, those that they stand for, which load without pixelgate."""
-    kind = type(layer)
-    if kind.__module__ == quick_layers.__name__:
-        [kind] = kind.__bases__
-    return kind.from_config(layer.get_config())
+    network.set_weights(exported_weights(source.model_dir))
+    return in_stock_layers(network)
 
 
 def _own_network(source: Source) -> keras.Model:

@@ -8,8 +8,8 @@ from PIL import Image
 from pixelgate.components.networks.weights import Tensors
 
 NORM_EPSILON = 1e-6
+HEAD_WIDTH = 64
 
-_HEAD_WIDTH = 64
 _REGISTERS = 4
 
 
@@ -145,9 +145,9 @@ class Summary(keras.Layer):
 
 def _attend(qkv: tf.Tensor, length: int) -> tf.Tensor:
     width = qkv.shape[-1] // 3
-    by_head = tf.reshape(qkv, [-1, length, 3 * width // _HEAD_WIDTH, _HEAD_WIDTH])
+    by_head = tf.reshape(qkv, [-1, length, 3 * width // HEAD_WIDTH, HEAD_WIDTH])
     queries, keys, values = tf.split(tf.transpose(by_head, [0, 2, 1, 3]), 3, axis=1)
-    attention = tf.nn.softmax(tf.matmul(queries, keys, transpose_b=True) * _HEAD_WIDTH**-0.5)
+    attention = tf.nn.softmax(tf.matmul(queries, keys, transpose_b=True) * HEAD_WIDTH**-0.5)
     return tf.reshape(tf.transpose(attention @ values, [0, 2, 1, 3]), [-1, width])
 
 

@@ -17,9 +17,13 @@ from pixelgate import InputError, PixelgateError, run
 from pixelgate.components.conversion import keras_file, litert_file, onnx_file
 from pixelgate.components.conversion.convert import RefusedError, add_formats, convert
 from pixelgate.components.conversion.source import Source
+from pixelgate.components.conversion.stock_layers import in_stock_layers
 from pixelgate.components.conversion.trial import Trial
+from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.model.options import FILE_NAMES
+from pixelgate.components.networks import dinov2
 from pixelgate.components.networks.catalog import NETWORKS
+from pixelgate.components.networks.options import ModelOptions
 from pixelgate.components.registry.rollback import roll_back
 from pixelgate.components.registry.versions import served_version
 from pixelgate.pipeline.workdir import labelled
@@ -131,6 +135,21 @@ def test_the_docs_callers_need_no_tensorflow_and_resize_as_we_do(source, example
     labels, confidences = zip(*map(str.split, printed.splitlines()), strict=True)
     assert labels == (answer.label, answer.label)
     np.testing.assert_allclose(np.array(confidences, float), answer.confidence, atol=0.005)
+
+
+@pytest.mark.slow
+def test_the_frozen_network_is_saved_in_layers_that_keras_knows(tmp_path, monkeypatch):
+    monkeypatch.setattr(dinov2, "WIDTH", 128)
+    options = ModelOptions(name="dinov2-small", resolution=35)
+    network, random = (
+        dinov2.FROZEN.create(ImageShape(20, 30, 1), 3, options),
+        np.random.default_rng(0),
+    )
+    network.set_weights([random.normal(0, 0.1, weight.shape) for weight in network.weights])
+    in_stock_layers(network).save(path := tmp_path / "model.keras")
+    assert b"pixelgate" not in ZipFile(path).read("config.json")
+    images = random.random((2, 20, 30, 1))
+    np.testing.assert_allclose(keras.saving.load_model(path)(images), network(images), atol=1e-4)
 
 
 @pytest.mark.faults
