@@ -57,6 +57,13 @@ def test_the_embedding_is_found_in_any_network(build):
     np.testing.assert_array_equal(logits, network(inputs))
 
 
+def test_what_the_head_cannot_see_still_shows_in_the_embedding():
+    blind = layers.Dense(7, kernel_initializer="zeros", bias_initializer="ones")
+    network = stack(layers.Flatten(), layers.Dense(9), layers.Dense(8), blind, layers.Dense(3))
+    _, embedding = logits_and_embedding(network, tf.constant(NOISE[..., None], tf.float32))
+    assert len(np.unique(embedding, axis=0)) == len(NOISE)
+
+
 def test_no_centre_is_the_embedding_of_the_one_image_of_a_class():
     features = np.random.default_rng(0).normal(size=(41, 6)).astype("f4")
     familiarity = Familiarity.fit(features, np.array([0] * 20 + [1] * 20 + [2]))

@@ -8,6 +8,12 @@ _FEWEST_CANDIDATES = 500
 _LABEL_NOISE = 0.1
 
 
+def doubts_of(probabilities: np.ndarray) -> np.ndarray:
+    """1 if an image's two likeliest classes are level, and 0 if the first has it all."""
+    second, first = np.sort(probabilities, axis=1)[:, -2:].T
+    return 1 - first + second
+
+
 def choose_picks(embeddings: np.ndarray, doubts: np.ndarray, count: int) -> list[int]:
     """Rows, the most useful first. They are chosen in rounds, so the time grows linearly."""
     if not len(doubts):

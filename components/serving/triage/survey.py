@@ -22,6 +22,7 @@ from pixelgate.components.model.baseline import CONFIDENCE, DISTANCE
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.model.session import SessionModel
 from pixelgate.components.serving.batching import BATCHES_AT_ONCE, batches, transcoded
+from pixelgate.components.serving.triage.picks import doubts_of
 
 _BATCH_PIXELS = 1 << 19
 
@@ -33,7 +34,6 @@ class Sighting(NamedTuple):
     answer: int
     """The position of its likeliest class."""
     doubt: float
-    """1 if its two likeliest classes are level, and 0 if the first has it all."""
     measures: dict[str, float]
     """Those that a Baseline has."""
     embedding: np.ndarray
@@ -100,8 +100,11 @@ class _Surveyor:
         probabilities, distances, embeddings = self._session.run(
             self._score.outputs, {self._score.inputs[0]: pixels}
         )
-        second, first = np.sort(probabilities, axis=1)[:, -2:].T
-        measures = measure_appearance(pixels) | {CONFIDENCE: first, DISTANCE: distances}
+        doubts = doubts_of(probabilities)
+        measures = measure_appearance(pixels) | {
+            CONFIDENCE: probabilities.max(1),
+            DISTANCE: distances,
+        }
         embeddings = tf.math.l2_normalize(embeddings, 1).numpy().astype(np.float16)
         looks = Looks.of(pixels)
         return [
@@ -109,7 +112,7 @@ class _Surveyor:
                 path=paths[row],
                 digest=digests[row],
                 answer=int(probabilities[row].argmax()),
-                doubt=float(1 - first[row] + second[row]),
+                doubt=float(doubts[row]),
                 measures={name: float(values[row]) for name, values in measures.items()},
                 embedding=embeddings[row],
                 pixel_hash=int(looks.pixel_hashes[row]),
