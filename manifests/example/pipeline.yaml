@@ -107,6 +107,20 @@ components:
           parameterType: STRING
         workdir:
           parameterType: STRING
+  comp-tuner:
+    executorLabel: exec-tuner
+    inputDefinitions:
+      parameters:
+        data:
+          parameterType: STRING
+        run_id:
+          parameterType: STRING
+        settings:
+          parameterType: STRING
+        step:
+          parameterType: STRING
+        workdir:
+          parameterType: STRING
   comp-verdict:
     executorLabel: exec-verdict
     inputDefinitions:
@@ -351,6 +365,47 @@ deploymentSpec:
           resourceCpuRequest: '1'
           resourceMemoryLimit: 4G
           resourceMemoryRequest: 4G
+    exec-tuner:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - plain
+        command:
+        - sh
+        - -ec
+        - |
+          program_path=$(mktemp -d)
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+        - |2+
+
+          import kfp
+          from kfp import dsl
+          from kfp.dsl import *
+          from typing import *
+
+          def plain(step: str, run_id: str, data: str, workdir: str, settings: str) -> None:
+              from pixelgate.pipeline.kubeflow.step import pod
+
+              with pod(run_id, data, workdir, settings) as run:
+                  run.launch(step)
+
+        image: registry.example/pixelgate:1
+        resources:
+          accelerator:
+            count: '1'
+            resourceCount: '1'
+            resourceType: nvidia.com/gpu
+            type: nvidia.com/gpu
+          cpuRequest: 4.0
+          memoryLimit: 16.0
+          memoryRequest: 16.0
+          resourceCpuRequest: '4'
+          resourceMemoryLimit: 16G
+          resourceMemoryRequest: 16G
     exec-verdict:
       container:
         args:
@@ -519,6 +574,7 @@ root:
         dependentTasks:
         - example-gen
         - transform
+        - tuner
         inputs:
           parameters:
             data:
@@ -574,6 +630,37 @@ root:
           maxRetryCount: 2
         taskInfo:
           name: transform
+      tuner:
+        cachingOptions: {}
+        componentRef:
+          name: comp-tuner
+        dependentTasks:
+        - example-gen
+        - transform
+        inputs:
+          parameters:
+            data:
+              componentInputParameter: data
+            run_id:
+              runtimeValue:
+                constant: '{{$.pipeline_job_uuid}}'
+            settings:
+              runtimeValue:
+                constant: '{"config": {"kubeflow": {"trainer": {"cpu": 4.0, "gpus": 1, "memory_gb": 16.0,
+                  "tolerations": [{"effect": "NoSchedule", "key": "nvidia.com/gpu", "operator": "Exists"}]}},
+                  "name": "flowers", "train": {"device": "gpu"}}, "image": "registry.example/pixelgate:1"}'
+            step:
+              runtimeValue:
+                constant: Tuner
+            workdir:
+              componentInputParameter: workdir
+        retryPolicy:
+          backoffDuration: 30s
+          backoffFactor: 1
+          backoffMaxDuration: 2592000s
+          maxRetryCount: 2
+        taskInfo:
+          name: tuner
       verdict:
         cachingOptions: {}
         componentRef:
@@ -687,6 +774,23 @@ platforms:
             - envVar: PIXELGATE_MYSQL_USER
               secretKey: user
             secretName: pixelgate-mysql
+        exec-tuner:
+          pvcMount:
+          - constant: pixelgate
+            mountPath: /mnt/pixelgate
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: PIXELGATE_MYSQL_PASSWORD
+              secretKey: password
+            secretName: pixelgate-mysql
+          - keyToEnv:
+            - envVar: PIXELGATE_MYSQL_USER
+              secretKey: user
+            secretName: pixelgate-mysql
+          tolerations:
+          - effect: NoSchedule
+            key: nvidia.com/gpu
+            operator: Exists
         exec-verdict:
           pvcMount:
           - constant: pixelgate
