@@ -102,25 +102,7 @@ class Block(keras.Layer):
 
     def call(self, tokens: tf.Tensor) -> tf.Tensor:
         weights = {weight.name: tf.convert_to_tensor(weight.value) for weight in self.weights}
-
-        def norm(x: tf.Tensor, part: str) -> tf.Tensor:
-            mean, variance = tf.nn.moments(x, [1], keepdims=True)
-            scale, offset = weights[f"{part}.weight"], weights[f"{part}.bias"]
-            normal = tf.nn.batch_normalization(x, mean, variance, offset, scale, NORM_EPSILON)
-            return tf.cast(normal, self.arithmetic)
-
-        def dense(x: tf.Tensor, part: str) -> tf.Tensor:
-            product = tf.matmul(x, tf.cast(weights[f"{part}.weight"], x.dtype))
-            return tf.nn.bias_add(product, tf.cast(weights[f"{part}.bias"], x.dtype))
-
-        _, length, width = tokens.shape
-        # As one matrix, TensorFlow fuses each product with its bias and activation.
-        x = tf.reshape(tokens, [-1, width])
-        attended = dense(_attend(dense(norm(x, "norm1"), "attn.qkv"), length), "attn.proj")
-        x += tf.cast(attended, x.dtype) * weights["ls1.gamma"]
-        perceived = dense(_gelu(dense(norm(x, "norm2"), "mlp.fc1")), "mlp.fc2")
-        x += tf.cast(perceived, x.dtype) * weights["ls2.gamma"]
-        return tf.reshape(x, [-1, length, width])
+        return _block(tokens, weights, self.arithmetic)
 
     def load(self, tensors: Tensors) -> None:
         self.set_weights([tensors[f"{self.name}.{weight.name}"].T for weight in self.weights])
@@ -141,6 +123,28 @@ class Summary(keras.Layer):
         if self.class_token_only:
             return tokens[:, 0]
         return tf.concat([tokens[:, 0], tf.reduce_mean(tokens[:, Tokens.FIRST_PATCH :], 1)], 1)
+
+
+@tf.function(autograph=False)  # So that it is traced and stored once, for all blocks.
+def _block(tokens: tf.Tensor, weights: dict[str, tf.Tensor], arithmetic: str) -> tf.Tensor:
+    def norm(x: tf.Tensor, part: str) -> tf.Tensor:
+        mean, variance = tf.nn.moments(x, [1], keepdims=True)
+        scale, offset = weights[f"{part}.weight"], weights[f"{part}.bias"]
+        normal = tf.nn.batch_normalization(x, mean, variance, offset, scale, NORM_EPSILON)
+        return tf.cast(normal, arithmetic)
+
+    def dense(x: tf.Tensor, part: str) -> tf.Tensor:
+        product = tf.matmul(x, tf.cast(weights[f"{part}.weight"], x.dtype))
+        return tf.nn.bias_add(product, tf.cast(weights[f"{part}.bias"], x.dtype))
+
+    _, length, width = tokens.shape
+    # As one matrix, TensorFlow fuses each product with its bias and activation.
+    x = tf.reshape(tokens, [-1, width])
+    attended = dense(_attend(dense(norm(x, "norm1"), "attn.qkv"), length), "attn.proj")
+    x += tf.cast(attended, x.dtype) * weights["ls1.gamma"]
+    perceived = dense(_gelu(dense(norm(x, "norm2"), "mlp.fc1")), "mlp.fc2")
+    x += tf.cast(perceived, x.dtype) * weights["ls2.gamma"]
+    return tf.reshape(x, [-1, length, width])
 
 
 def _attend(qkv: tf.Tensor, length: int) -> tf.Tensor:

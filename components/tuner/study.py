@@ -34,6 +34,7 @@ from pixelgate.components.networks.options import DINOV2
 from pixelgate.components.tuner.options import TunerSettings
 
 _RIDGES = (0.03, 0.1, 0.3)
+_AS_GOOD = 1.01
 
 
 class Validated(BaseModel):
@@ -110,7 +111,9 @@ class Study:
                 tried = settings | {"model.readout": readout, "model.ridge": ridge}
                 scores = regression.held_out(images.table.groups, ridge)
                 heads.append(CrossValidated(_measure(tried, scores, images), images, scores))
-            yield min(heads, key=lambda head: head.trial.loss)
+            least = min(head.trial.loss for head in heads)
+            # Of those that are as good, the smoothest changes least from night to night.
+            yield [head for head in heads if head.trial.loss <= _AS_GOOD * least][-1]
 
     def train(self, settings: Settings) -> Validated:
         """Trains as the Trainer would. A trial that has ended before a kill is not run again."""
