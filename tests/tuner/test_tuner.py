@@ -12,6 +12,7 @@ from pixelgate.components.learning.kernel import fit_head
 from pixelgate.components.model.held_out import HeldOut
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.networks import dinov2
+from pixelgate.components.tuner import automatic
 from pixelgate.components.tuner import study as study_module
 from pixelgate.components.tuner.choosing import choose
 from pixelgate.components.tuner.options import TunerSettings
@@ -92,6 +93,20 @@ def test_a_networks_head_answers_as_the_fitted_one():
     np.testing.assert_allclose(
         network(features), LOGITS_PER_SCORE * head.scores(features), atol=1e-3
     )
+
+
+@pytest.mark.slow
+def test_where_much_error_remains_fine_tuning_is_weighed(new_study, monkeypatch):
+    for limit in "_MUCH_ERROR", "_FEWEST_IMAGES_TO_FINE_TUNE", "_FEWEST_IN_A_CLASS_TO_FINE_TUNE":
+        monkeypatch.setattr(automatic, limit, 0)
+    monkeypatch.setattr(automatic, "_FEWEST_TO_COMPARE_ON", 1)
+    choice = choose(new_study("model.resolution=42"))
+    frozen, tuned = choice.trials[-2:]
+    assert (frozen.settings["model.tuned_stages"], tuned.settings["model.tuned_stages"]) == (0, 3)
+    assert frozen.images == tuned.images
+    assert tuned.accuracy > 0.8
+    assert choice.settings == frozen.settings
+    assert "has to win clearly" in choice.reason
 
 
 @pytest.mark.slow

@@ -1,0 +1,102 @@
+"""Photos with no configuration: whole-process times, or accuracy over five folds."""
+
+import argparse
+import random
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from statistics import mean
+
+from benchmarks.datasets import FOLDS
+from benchmarks.processes import Measurement, measure, run_pixelgate
+
+NEW_IN_A_NIGHT = 0.05
+EMBEDDINGS = "pipelines/classifier/cache/embeddings"
+
+NewFolder = Callable[[], Path]
+
+
+def lay_out(files: Iterable[Path], folder: Path) -> Path:
+    """As class folders, whatever split the files were in."""
+    for file in files:
+        (folder / file.parent.name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, folder / file.parent.name / f"{file.parent.parent.name}-{file.name}")
+    return folder
+
+
+def run_earlier(source: Path, data: Path, workdir: Path) -> Measurement:
+    options = "--data", data, "--workdir", workdir, "--json"
+    return measure("-m", "pixelgate", "run", *options, env={"PYTHONPATH": str(source)})
+
+
+def time_runs(files: list[Path], options: argparse.Namespace, new: NewFolder) -> None:
+    def row(work: str, run: Measurement) -> None:
+        figures = f"{run.seconds:.1f} | {run.peak_gb:.1f} | {run.json['accuracy']:.1%}"
+        print(f"| {work} | {figures} |", flush=True)
+
+    print(f"| {len(files):,} photos | Seconds | Peak GB | Accuracy |\n|---|--:|--:|--:|")
+    tonight = round(NEW_IN_A_NIGHT * len(files))
+    everything, grown, workdir = lay_out(files, new()), lay_out(files[tonight:], new()), new()
+    row("First run, on 95% of them", run_pixelgate(grown, workdir))
+    row("A night that adds the rest", run_pixelgate(lay_out(files[:tonight], grown), workdir))
+    if options.earlier:
+        row("The earlier release, any night", run_earlier(options.earlier, everything, new()))
+    for name in ["timm", "fastai"] if options.torch else []:
+        script = f"benchmarks.baselines.plain_{name}"
+        row(f"A {name} script", measure("-m", script, everything, python=options.torch))
+
+
+def grouped_folds(files: list[Path], new: NewFolder) -> list[Path]:
+    """Train and test folders. Copies of one picture share a fold."""
+    everything = lay_out(files, new())
+    found = measure("-m", "pixelgate", "check", everything, "--json").json
+    names = sorted(str(file.relative_to(everything)) for file in everything.glob("*/*"))
+    random.Random(0).shuffle(names)
+    fold_of = {name: place % FOLDS for place, name in enumerate(names)}
+    for copies in [*found["duplicates"], *found["near_duplicates"]]:
+        fold_of |= dict.fromkeys(copies, fold_of[copies[0]])
+
+    folds = [new() for _ in range(FOLDS)]
+    for number, fold in enumerate(folds):
+        for name in names:
+            link = fold / ("test" if fold_of[name] == number else "train") / name
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.hardlink_to(everything / name)
+    return folds
+
+
+def score_folds(files: list[Path], options: argparse.Namespace, new: NewFolder) -> None:
+    scores: dict[str, list[float]] = {}
+    store = new()
+    for fold in grouped_folds(files, new)[: options.folds]:
+        workdir = new()
+        shutil.copytree(store, workdir / EMBEDDINGS)  # So that each photo is embedded once.
+        runs = {"This release": run_pixelgate(fold, workdir)}
+        shutil.copytree(workdir / EMBEDDINGS, store, dirs_exist_ok=True)
+        if options.earlier:
+            runs["The earlier release"] = run_earlier(options.earlier, fold, new())
+        for name, run in runs.items():
+            scores.setdefault(name, []).append(run.json["accuracy"])
+    print("| | Mean | Folds |\n|---|--:|---|")
+    for name, values in scores.items():
+        print(f"| {name} | {mean(values):.2%} | {', '.join(f'{each:.1%}' for each in values)} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path, help="a folder with class folders of JPEGs in it")
+    parser.add_argument("--folds", type=int, help="score this many of five folds, and time nothing")
+    parser.add_argument("--most", type=int, help="use only this many photos")
+    parser.add_argument("--earlier", type=Path, help="the src folder of an earlier release")
+    parser.add_argument("--torch", help="a Python that has timm, scikit-learn and fastai")
+    options = parser.parse_args()
+    files = sorted(options.photos.rglob("*.jpg"))
+    random.Random(0).shuffle(files)
+    with tempfile.TemporaryDirectory() as scratch:
+        run = score_folds if options.folds else time_runs
+        run(files[: options.most], options, lambda: Path(tempfile.mkdtemp(dir=scratch)))
+
+
+if __name__ == "__main__":
+    main()
