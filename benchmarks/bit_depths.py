@@ -1,6 +1,6 @@
 """Whether 10-bit, 12-bit, thermal and float copies of a data set score as its 8-bit copy does.
 
-python -m benchmarks.bit_depths [--fashion-mnist DIR] [--images 4000] [--steps 400]
+python -m benchmarks.bit_depths [--fashion-mnist DIR] [--images 4000] [--steps 400] [--copies ...]
 """
 
 import argparse
@@ -16,11 +16,11 @@ import pixelgate
 from pixelgate.components.model.info import ModelInfo
 
 COPIES: dict[str, tuple[str, Callable[[np.ndarray], np.ndarray]]] = {
-    "8-bit PNG": (".png", lambda pixels: pixels),
-    "10-bit PNG": (".png", lambda pixels: pixels * np.uint16(4)),
-    "12-bit TIFF": (".tif", lambda pixels: pixels * np.uint16(16)),
-    "16-bit PNG, 29,000 to 29,510": (".png", lambda pixels: pixels * np.uint16(2) + 29_000),
-    "Float TIFF, 0 to 1.02": (".tif", lambda pixels: pixels / np.float32(250)),
+    "8-bit": (".png", lambda pixels: pixels.astype(np.uint8)),
+    "10-bit": (".png", lambda pixels: pixels * 4),
+    "12-bit": (".tif", lambda pixels: pixels * 16),
+    "thermal": (".png", lambda pixels: pixels * 2 + 29_000),
+    "float": (".tif", lambda pixels: pixels.astype(np.float32) / 250),
 }
 
 
@@ -36,7 +36,7 @@ def write_copy(folder: Path, copy: str, images: np.ndarray, labels: np.ndarray) 
     suffix, convert = COPIES[copy]
     for number, (image, label) in enumerate(zip(images, labels, strict=True)):
         (folder / str(label)).mkdir(parents=True, exist_ok=True)
-        Image.fromarray(convert(image)).save(folder / f"{label}/{number}{suffix}")
+        Image.fromarray(convert(image.astype(np.uint16))).save(folder / f"{label}/{number}{suffix}")
     return folder
 
 
@@ -45,6 +45,7 @@ def main() -> None:
     parser.add_argument("--fashion-mnist", type=Path, default="/usr/share/datasets/fashion-mnist")
     parser.add_argument("--images", type=int, default=4000)
     parser.add_argument("--steps", type=int, default=400)
+    parser.add_argument("--copies", nargs="+", choices=COPIES, default=list(COPIES))
     arguments = parser.parse_args()
     images, labels = read_idx(arguments.fashion_mnist, "train", arguments.images)
     unseen = read_idx(arguments.fashion_mnist, "t10k", arguments.images)
@@ -52,7 +53,7 @@ def main() -> None:
     splits = {"test": slice(tenth), "val": slice(tenth, 2 * tenth), "train": slice(2 * tenth, None)}
 
     print("| Copy | Range | Unseen images, through the client |\n|---|---|---|")
-    for copy in COPIES:
+    for copy in arguments.copies:
         with tempfile.TemporaryDirectory() as scratch:
             for split, rows in splits.items():
                 write_copy(Path(scratch, "data", split), copy, images[rows], labels[rows])
