@@ -24,7 +24,12 @@ _EXECUTION = {
     "Execution": "id",
 }
 _ARTIFACT = {"Attribution": "artifact_id", "ArtifactProperty": "artifact_id", "Artifact": "id"}
-_CONTEXT = {"Attribution": "context_id", "ContextProperty": "context_id", "Context": "id"}
+_CONTEXT = {
+    "Attribution": "context_id",
+    "ParentContext": "context_id",
+    "ContextProperty": "context_id",
+    "Context": "id",
+}
 
 
 def forget_old_runs(metadata: Any, name: str, keep: int, unfinished: Collection[str]) -> None:
