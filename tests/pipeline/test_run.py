@@ -42,7 +42,7 @@ def test_lineage_is_recorded_with_standard_artifact_types(published):
     store = MetadataStore(config.metadata_connection_config)
     assert {artifact.type for artifact in store.get_artifacts()} == {
         *("Examples", "ExampleAnomalies", "TransformGraph", "Model", "ModelRun"),
-        *("ModelEvaluation", "ModelBlessing", "PushedModel"),
+        *("HyperParameters", "ModelEvaluation", "ModelBlessing", "PushedModel"),
     }
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from pixelgate.components.learning.distribute.devices import _cpu_has_bfloat16
+from pixelgate.components.learning.distribute.devices import cpu_has_bfloat16
 from pixelgate.components.networks.quick_layers import Activation, BatchNormalization, Dropout
 
 
@@ -25,7 +25,7 @@ def test_a_layer_learns_as_that_of_keras_does(kind, options):
         np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4)
 
 
-@pytest.mark.skipif(not _cpu_has_bfloat16(), reason="this CPU has no bfloat16")
+@pytest.mark.skipif(not cpu_has_bfloat16(), reason="this CPU has no bfloat16")
 @pytest.mark.parametrize("channels", [8, 16, 24])
 def test_batch_norm_in_bfloat16_follows_float32_at_any_width(channels):
     values = np.random.default_rng(0).normal(np.arange(channels), 3, (2, 16, 9, 9, channels))
