@@ -7,12 +7,12 @@ import numpy as np
 from pixelgate.components.artifacts.split_images import Images
 from pixelgate.components.common.progress import log
 from pixelgate.components.common.wording import count
+from pixelgate.components.learning.ancestors import inherit
 from pixelgate.components.learning.calibration import cross_entropy, fit_temperature
 from pixelgate.components.learning.checkpoints import Checkpoint, CheckpointFolder
 from pixelgate.components.learning.distribute.devices import Devices
 from pixelgate.components.learning.learner import Learner
 from pixelgate.components.learning.loop import Loop
-from pixelgate.components.learning.start import inherit
 from pixelgate.components.learning.task import Task
 from pixelgate.components.learning.tracking.tracker import Tracker
 from pixelgate.components.model.info import HistoryRow
@@ -81,7 +81,9 @@ def fit(
 
     tracker = tracker or Tracker.disabled()
     with tracker:
-        tracker.start(learner, task.settings, checkpoint.position)
+        tracker.start(task.settings, learner.parameters, checkpoint.position)
+        if resumed_from_step == 0:
+            tracker.graph(learner)
         Loop(
             plan=task.plan,
             options=task.train,

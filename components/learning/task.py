@@ -13,12 +13,14 @@ from pixelgate.components.common.splits import TRAIN, VALIDATION
 from pixelgate.components.learning.description import describe, with_plan
 from pixelgate.components.learning.options import TrainOptions
 from pixelgate.components.learning.plan import continued_plan, make_plan
+from pixelgate.components.learning.user_files import user_files_digest
+from pixelgate.components.model.identity import NO_ANCESTOR, training_key
 from pixelgate.components.networks.catalog import choose_network
 from pixelgate.components.networks.options import ModelOptions
 
 
 class Task:
-    """`replicas` is the number of devices that share each batch."""
+    """A network to fit, and how. `replicas` is the number of devices that share each batch."""
 
     def __init__(
         self,
@@ -39,6 +41,11 @@ class Task:
         self.settings = describe(self.network, scaling, filled, train, self.plan)
         self.new_ids: np.ndarray | None = None
         """If it continues a trained network: the training images that are new to that one."""
+
+    def key(self, ancestor: str = NO_ANCESTOR) -> str:
+        """Its training key, if it starts from the model that has the id `ancestor`."""
+        files = user_files_digest(self.model, self.train)
+        return training_key(self.data.fingerprint, self.settings, files, ancestor)
 
     def continued(self, new_ids: np.ndarray) -> "Task":
         """The same task, for a network that has learnt all the other training images."""

@@ -8,21 +8,19 @@ from pixelgate.components.artifacts.split_images import Images
 from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.splits import TEST, TRAIN
 from pixelgate.components.common.wording import count
-from pixelgate.components.learning.calibration import fit_temperature
+from pixelgate.components.learning.calibration import cross_entropy, fit_temperature
 from pixelgate.components.learning.frozen import LOGITS_PER_SCORE, Embedded, install_head
 from pixelgate.components.learning.known_images import study_frozen
 from pixelgate.components.learning.task import Task
-from pixelgate.components.learning.user_files import user_files_digest
 from pixelgate.components.model.held_out import HeldOut
-from pixelgate.components.model.identity import model_id, training_key
-from pixelgate.components.model.info import ModelInfo
-from pixelgate.components.model.signatures import export_model
 from pixelgate.components.networks import dinov2
+from pixelgate.components.trainer.exporting import export_fitted, tracker_of
 from pixelgate.components.trainer.job import Job, JobResult
+from pixelgate.components.trainer.starting import Start
 
 
 def train_frozen(job: Job) -> None:
-    """Writes the model, its held-out answers and the job's result."""
+    """Writes the model, its held-out answers, its scores for tracking and the job's result."""
     settings = job.settings
     task = Task(job.examples_dir, job.transform_dir, settings.model, settings.train)
     options = task.network.filled(task.model, task.data.shape)
@@ -42,22 +40,6 @@ def train_frozen(job: Job) -> None:
     network = task.build()
     dinov2.load_backbone(network, options.weights)
     install_head(network, head)
-    files = user_files_digest(task.model, task.train)
-    key = training_key(task.data.fingerprint, task.settings, files)
-    info = ModelInfo(
-        model_id=model_id(key, settings.export, task.data.pixel_range),
-        training_key=key,
-        classes=task.classes,
-        shape=task.data.shape,
-        pixel_range=task.data.pixel_range,
-        data_fingerprint=task.data.fingerprint,
-        settings=task.settings,
-        recipe=settings.recipe,
-        choice=settings.choice,
-        parameters=network.count_params(),
-        temperature=temperature,
-        history=[],
-    )
     known = study_frozen(
         head.lift.unit(images.features(options.readout)),
         images.labels,
@@ -65,17 +47,23 @@ def train_frozen(job: Job) -> None:
         probabilities,
         Images(job.examples_dir, TRAIN, task.classes, task.spill_dir(job.scratch)),
     )
-    export_model(
-        job.model_dir,
-        network=network,
-        preprocess=task.preprocess,
-        info=info,
+    start, parameters = Start(task), network.count_params()
+    export_fitted(
+        job,
+        start,
+        network,
         known=known,
         trained_on=np.unique(images.table.ids),
-        options=settings.export,
+        parameters=parameters,
+        temperature=temperature,
     )
     HeldOut(images.table.ids, probabilities).write(job.model_dir.parent)
 
-    accuracy = np.mean(logits.argmax(1) == images.labels)
+    accuracy = float(np.mean(logits.argmax(1) == images.labels))
+    loss = cross_entropy(logits / temperature, images.labels)
+    with tracker_of(job, start) as tracker:
+        tracker.start(task.settings, parameters)
+        tracker.held_out(loss, accuracy)
     summary = f"a head on {task.network.name}, {accuracy:.2%} on {count(len(rows), 'image')}"
-    JobResult(report=StepReport(summary=f"{summary} held out in turn")).write(job)
+    report = StepReport(summary=f"{summary} held out in turn")
+    JobResult(report=report, tensorboard_dir=tracker.folder).write(job)

@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pixelgate.components.artifacts.examples import DataSummary
+from pixelgate.components.learning.ancestors import reading_start
 from pixelgate.components.learning.options import SERVED
-from pixelgate.components.learning.start import reading_start
 from pixelgate.components.model.identity import NO_ANCESTOR
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.registry.versions import Version, served_version

@@ -7,9 +7,9 @@ import numpy as np
 
 from pixelgate.components.common.progress import log
 from pixelgate.components.common.wording import count
+from pixelgate.components.learning.ancestors import load_ancestor
 from pixelgate.components.learning.checkpoints import Checkpoint, Position
 from pixelgate.components.learning.options import SERVED
-from pixelgate.components.learning.start import load_ancestor
 from pixelgate.components.learning.task import Task
 from pixelgate.components.learning.user_files import user_files_digest
 from pixelgate.components.model.identity import NO_ANCESTOR, training_key
@@ -33,15 +33,14 @@ class Start:
 
     @property
     def key(self) -> str:
-        task = self.task
-        files = user_files_digest(task.model, task.train)
-        return training_key(task.data.fingerprint, task.settings, files, self.ancestor_id)
+        return self.task.key(self.ancestor_id)
 
 
 def choose_start(task: Task, settings: TrainerSettings) -> Start:
     start_from = settings.train.start_from
     served = served_ancestor(settings, task.examples_dir)
-    if served and (repeated := _repeated(task, served)):
+    repeated = _repeated(task, served) if served else None
+    if repeated:
         log.info("The served model has this data and these settings, so it is the result.")
         return repeated
     if served and start_from == SERVED:

@@ -11,10 +11,8 @@ from pixelgate.components.learning.fitting import Fitted, fit
 from pixelgate.components.learning.known_images import study_trained
 from pixelgate.components.learning.plan import in_epochs
 from pixelgate.components.learning.task import Task
-from pixelgate.components.learning.tracking.tracker import Tracker, run_name
-from pixelgate.components.model.identity import model_id
-from pixelgate.components.model.info import ModelInfo
-from pixelgate.components.model.signatures import export_model
+from pixelgate.components.learning.tracking.tracker import Tracker
+from pixelgate.components.trainer.exporting import export_fitted, tracker_of
 from pixelgate.components.trainer.job import Job, JobResult
 from pixelgate.components.trainer.starting import Start, choose_start
 
@@ -25,7 +23,7 @@ class Training:
         model, train = job.settings.model, job.settings.train
         self.devices = Devices(train)
         self.task = Task(job.examples_dir, job.transform_dir, model, train, self.devices.replicas)
-        self.key = Start(self.task).key
+        self.key = self.task.key()
         """Of the data and the settings alone. Only the chief knows of an ancestor."""
 
     def run(self) -> None:
@@ -40,12 +38,10 @@ class Training:
             fit(task, devices, training, validation, tracker=Tracker.disabled(settings.tracking))
             return
 
-        key = start.key
-        checkpoints = self._checkpoints(key)
+        checkpoints = self._checkpoints(start.key)
         if start.finished:
             checkpoints.save(start.finished)
-        name = run_name(settings.tracking, task.network.name, key)
-        tensorboard_dir = (settings.tensorboard_dir or job.run_dir) / name
+        tracker = tracker_of(job, start)
         fitted = fit(
             task,
             devices,
@@ -53,14 +49,14 @@ class Training:
             validation,
             ancestor=start.ancestor,
             checkpoints=checkpoints,
-            tracker=Tracker(settings.tracking, tensorboard_dir, job.name),
+            tracker=tracker,
         )
         self._export(fitted, start, training, validation)
         result = JobResult(
             report=self._report(fitted),
             resumed_from_step=fitted.resumed_from_step,
             checkpoint_dir=checkpoints.path,
-            tensorboard_dir=tensorboard_dir,
+            tensorboard_dir=tracker.folder,
         )
         result.write(job)
 
@@ -77,34 +73,19 @@ class Training:
         return self.task.continued(np.frombuffer(new_ids, np.int64))
 
     def _export(self, fitted: Fitted, start: Start, training: Images, validation: Images) -> None:
-        task, key = self.task, start.key
         # A fresh copy is in float32 and on no particular device, however it was trained.
-        network = task.build()
+        network = self.task.build()
         network.set_weights(fitted.weights)
-        info = ModelInfo(
-            model_id=model_id(key, self.settings.export, task.data.pixel_range),
-            training_key=key,
-            ancestor=start.ancestor_id,
-            growth=start.growth,
-            classes=task.classes,
-            shape=task.data.shape,
-            pixel_range=task.data.pixel_range,
-            data_fingerprint=task.data.fingerprint,
-            settings=task.settings,
-            recipe=self.settings.recipe,
-            choice=self.settings.choice,
-            parameters=fitted.parameters,
-            temperature=fitted.scores.temperature if fitted.scores else 1.0,
-            history=fitted.history,
-        )
-        export_model(
-            self.job.model_dir,
-            network=network,
-            preprocess=task.preprocess,
-            info=info,
-            known=study_trained(network, task.preprocess, info.temperature, training, validation),
+        temperature = fitted.scores.temperature if fitted.scores else 1.0
+        export_fitted(
+            self.job,
+            start,
+            network,
+            known=study_trained(network, self.task.preprocess, temperature, training, validation),
             trained_on=fitted.trained_on,
-            options=self.settings.export,
+            parameters=fitted.parameters,
+            temperature=temperature,
+            history=fitted.history,
         )
 
     def _report(self, fitted: Fitted) -> StepReport:

@@ -18,17 +18,15 @@ from pixelgate.components.common.digests import digest
 from pixelgate.components.common.files import replacing
 from pixelgate.components.common.splits import TEST, TRAIN, VALIDATION
 from pixelgate.components.common.wording import natural_order
+from pixelgate.components.learning.ancestors import load_ancestor
 from pixelgate.components.learning.checkpoints import CheckpointFolder
 from pixelgate.components.learning.distribute.devices import Devices
 from pixelgate.components.learning.fitting import Scores, fit
 from pixelgate.components.learning.frozen import LOGITS_PER_SCORE, Embedded
 from pixelgate.components.learning.options import SERVED
-from pixelgate.components.learning.start import load_ancestor
 from pixelgate.components.learning.task import Task
 from pixelgate.components.learning.tracking.tracker import Tracker, run_name
-from pixelgate.components.learning.user_files import user_files_digest
 from pixelgate.components.model.choice import Settings, Trial
-from pixelgate.components.model.identity import training_key
 from pixelgate.components.networks import dinov2
 from pixelgate.components.networks.options import DINOV2
 from pixelgate.components.tuner.options import TunerSettings
@@ -121,7 +119,7 @@ class Study:
         model, train = tried.model, tried.train
         devices = Devices(train)
         task = Task(self.examples_dir, self.transform_dir, model, train, devices.replicas)
-        key = training_key(self.data.fingerprint, task.settings, user_files_digest(model, train))
+        key = task.key()
         record = self._records / f"{key}.json"
         if record.exists():
             return Validated.model_validate_json(record.read_bytes())

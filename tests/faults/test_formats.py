@@ -8,8 +8,8 @@ import pytest
 from pixelgate import InputError
 from pixelgate.components.common.stored_formats import FORMAT
 from pixelgate.components.images.files import WORKDIR_MARKER
+from pixelgate.components.learning.ancestors import load_ancestor
 from pixelgate.components.learning.checkpoints import Checkpoint, CheckpointFolder, Position
-from pixelgate.components.learning.start import load_ancestor
 from pixelgate.components.registry.versions import RELEASE_FILE, file_digests
 from tests.faults.commands import pixelgate
 from tests.kubeflow.support import Pods

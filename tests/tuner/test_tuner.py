@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import pixelgate
 from pixelgate.components.artifacts.examples import split_dir
@@ -121,6 +122,9 @@ def test_a_night_embeds_only_new_images_and_keeps_the_choice(tmp_path, caplog):
     assert first.accuracy > 0.9
     assert "How the settings were chosen" in first.report.read_text()
     assert HeldOut.read(first.model_dir) is None
+    curves = EventAccumulator(str(first.tensorboard / "validation")).Reload()
+    assert curves.PluginTagToContent("hparams")
+    assert len(curves.Tensors("accuracy")) == 1
 
     caplog.clear()
     for file in sorted(write_folders(tmp_path / "more", per_class=43).glob("*/*"))[40::43]:

@@ -44,28 +44,35 @@ class Tracker(ExitStack):
         """A worker needs the chief's `options`, to end its blocks of steps where the chief does."""
         return cls(options or TrackingOptions(), Path(), "", enabled=False)
 
-    def start(self, learner: Learner, settings: dict[str, Any], position: Position) -> None:
+    def start(
+        self, settings: dict[str, Any], parameters: int, position: Position | None = None
+    ) -> None:
+        """Opens the record, or with a `position` past the start, carries it on."""
         if not self._enabled:
             return
+        position = position or Position()
         if position.step == 0:
             shutil.rmtree(self.folder, ignore_errors=True)  # An attempt that saved no checkpoint.
         for split in ("train", "validation"):
             self._writers[split] = tf.summary.create_file_writer(str(self.folder / split))
             self.callback(self._writers[split].close)
-        hyperparameters = {"parameters": learner.parameters} | {
+        hyperparameters = {"parameters": parameters} | {
             f"{section}.{key}": value
             for section, values in settings.items()
             for key, value in values.items()
         }
         if position.step == 0:
-            with self._writers["train"].as_default():
-                tf.summary.graph(learner.infer.get_concrete_function().graph)
             with self._writers["validation"].as_default():
                 hparams.hparams(hyperparameters, self.folder.name)
         if uri := self.options.mlflow_uri:
             run = MlflowRun(uri, self._experiment, self.folder.name, hyperparameters)
             self._mlflow = self.enter_context(run)
         self._write_table(position.history)
+
+    def graph(self, learner: Learner) -> None:
+        if self._enabled:
+            with self._writers["train"].as_default():
+                tf.summary.graph(learner.infer.get_concrete_function().graph)
 
     def steps(self, first_step: int, metrics: np.ndarray, images_per_second: float) -> None:
         for step, step_metrics in enumerate(metrics, first_step):
@@ -83,6 +90,10 @@ class Tracker(ExitStack):
                 "validation", row.step, loss=row.validation_loss, accuracy=row.validation_accuracy
             )
         self._write_table(history)
+
+    def held_out(self, loss: float, accuracy: float) -> None:
+        """The one point of a head that is fitted in closed form."""
+        self._log("validation", 0, loss=loss, accuracy=accuracy)
 
     def activations(self, step: int, learner: Learner, images: Images) -> None:
         if self._enabled:
