@@ -19,5 +19,10 @@ def file_digest(path: str | Path) -> str:
     return sha.hexdigest()[:32]
 
 
+def hash_id(content: bytes) -> int:
+    """A uniform, signed 64-bit hash."""
+    return int.from_bytes(hashlib.sha256(content).digest()[:8], "big", signed=True)
+
+
 def bytes_digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.model.session import SessionModel
@@ -28,6 +27,9 @@ class Source:
         The signatures do not convert: they decode, resize and loop over slices. This is what they
         call, so what is converted is what is served, whatever code built the network.
         """
+        # It is private, so a TensorFlow that moves it must break only conversion, not the Pusher.
+        from tensorflow.python.framework import convert_to_constants
+
         session, score = self.model.session, self.model.score
         graph = tf.compat.v1.graph_util.convert_variables_to_constants(
             session, session.graph.as_graph_def(), [score.name]
@@ -39,7 +41,8 @@ class Source:
             return tf.import_graph_def(graph, inputs, outputs, name="")
 
         # With no variable left, this only inlines the calls and drops the other outputs.
-        return convert_variables_to_constants_v2(classify.get_concrete_function())
+        function = classify.get_concrete_function()
+        return convert_to_constants.convert_variables_to_constants_v2(function)
 
     def close(self) -> None:
         self.model.close()

@@ -185,8 +185,7 @@ class Evaluation(ModelScores):
     confusions: list[Confusion]
     """The cells that are not 0."""
     reliability: list[ReliabilityBin]
-    coverage: Coverage | None = None
-    """None in the report of an older release."""
+    coverage: Coverage
     regressions: Gallery
     suspect_labels: Gallery
     confident_mistakes: Gallery

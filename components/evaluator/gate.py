@@ -62,11 +62,13 @@ class Gate:
     def checks(self) -> Iterator[Check]:
         """The same objection against a second version would tell nothing new."""
         best = self.best
-        yield (holds_up := self.against_served())
+        holds_up = self.against_served()
+        yield holds_up
         if best and holds_up.passed:
             # It may be the best by luck, so only a fall past chance counts.
             yield self._holds_up(best, "the best retained", needs_proof=True)
-        yield (keeps_classes := self._keeps_classes(self.served, "the served", self.is_routine))
+        keeps_classes = self._keeps_classes(self.served, "the served", self.is_routine)
+        yield keeps_classes
         if best and keeps_classes.passed:
             yield self._keeps_classes(best, "the best retained", needs_proof=True)
         sizes = np.unique(self.served.labels, return_counts=True)[1]

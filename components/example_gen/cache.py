@@ -4,7 +4,6 @@ An entry goes by content, so it cannot be stale. It carries a checksum, so one t
 half written is only a miss.
 """
 
-import hashlib
 import os
 import shutil
 import zlib
@@ -17,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from pixelgate.components.common.digests import digest
+from pixelgate.components.common.digests import bytes_digest, digest
 from pixelgate.components.images.shape import ImageShape, PixelRange
 
 ENTRY = np.dtype([("file", "V16"), ("id", "<i8"), ("checksum", "<u4")])
@@ -28,7 +27,7 @@ _DECODERS = ("pixelgate", "pillow", "pillow-heif")
 
 def file_key(data: bytes) -> bytes:
     """The same as `file_digest` gives for the file, in bytes."""
-    return hashlib.sha256(data).digest()[:16]
+    return bytes.fromhex(bytes_digest(data))
 
 
 def checksum(image_id: int, pixels: bytes | memoryview) -> int:
@@ -73,7 +72,7 @@ class DecodeCache:
         """The new pack's name, unless the cache is full."""
         if images_so_far * self._shape.size > self._max_bytes:
             return None
-        pack = self._folder / hashlib.sha256(entries.tobytes()).hexdigest()[:32]
+        pack = self._folder / bytes_digest(entries.tobytes())
         pixels = pack.with_suffix(".pixels")
         pixels.unlink(missing_ok=True)
         try:

@@ -21,7 +21,7 @@ from pixelgate.components.common.splits import SPLITS, TRAIN
 from pixelgate.components.common.wording import count
 from pixelgate.components.example_gen import STEP, mirror
 from pixelgate.components.example_gen.chunks import Chunk
-from pixelgate.components.example_gen.fingerprint import data_fingerprint, disown_if_changed
+from pixelgate.components.example_gen.fingerprint import disown_if_changed, source_stamp
 from pixelgate.components.example_gen.ingest import ingest
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.rebuilt_ledgers import rebuild_ledgers
@@ -47,7 +47,7 @@ class Driver(StepDriver):
         # TFX's own fingerprint would miss a file that moved to another class folder.
         options = ImageOptions.model_validate_json(parameters["options"])
         cache_dir = optional_path(parameters.get("cache_dir"))
-        return data_fingerprint(parameters["data"], options, cache_dir)
+        return source_stamp(parameters["data"], options, cache_dir)
 
 
 class Executor(StepExecutor):

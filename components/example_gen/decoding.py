@@ -10,7 +10,6 @@ import tensorflow as tf
 from pixelgate.components.common.threads import map_ahead
 from pixelgate.components.example_gen.cache import ENTRY, DecodeCache, checksum, file_key
 from pixelgate.components.example_gen.sources.item import Place, read_places
-from pixelgate.components.example_gen.splits import hash_id
 from pixelgate.components.images.bad_images import answer_each, unreadable
 from pixelgate.components.images.decoder import Decoder, to_rgb
 from pixelgate.components.images.formats import GRAPH_MEGAPIXELS, UnreadableImageError, is_lossy
@@ -21,6 +20,7 @@ from pixelgate.components.images.transcode import (
     suits_graph,
     transcode,
 )
+from pixelgate.components.model.identity import id_of_lossy_file, id_of_pixels
 
 _BATCH_BYTES = 64 << 20
 _BATCHES_AT_ONCE = 2
@@ -117,7 +117,7 @@ class DecodedChunk:
                 stored = self._decoder.from_pixels(tf.constant(stored))
         self.pixels[list(batch)] = stored
         for row, fingerprint in zip(batch, fingerprints.view("V8").ravel().tolist(), strict=True):
-            self.ids[row] = hash_id(fingerprint)
+            self.ids[row] = id_of_pixels(fingerprint)
 
     def _decode_files(self, batch: Rows) -> None:
         foreign = [row for row, data in batch.items() if not suits_graph(data)]
@@ -136,12 +136,10 @@ class DecodedChunk:
                 self.problems[row] = _reason(files[row], answer)
                 continue
             self.pixels[row], fingerprint = answer
-            # Lossy decoders differ in rounding, so such a file goes by its bytes.
-            self.ids[row] = (
-                int.from_bytes(self.keys[row][:8], "big", signed=True)
-                if is_lossy(batch[row])
-                else hash_id(fingerprint)
-            )
+            if is_lossy(batch[row]):
+                self.ids[row] = id_of_lossy_file(self.keys[row])
+            else:
+                self.ids[row] = id_of_pixels(fingerprint)
 
 
 def _bytes_to_decode(place: Place, data: bytes) -> int:

@@ -52,8 +52,8 @@ class Stamps(BaseModel):
         return content if same and changed_at <= self.read_at - _CLOCK_TICK_NS else ""
 
 
-def data_fingerprint(data: str, options: ImageOptions, cache_dir: Path | None) -> str:
-    """Of all the files of a source. One in a bucket is fetched first."""
+def source_stamp(data: str, options: ImageOptions, cache_dir: Path | None) -> str:
+    """Changes when any file of the source does. One in a bucket is fetched first."""
     return fingerprint(open_source(mirror.fetch(data, cache_dir), options).files(), cache_dir)
 
 

@@ -37,7 +37,8 @@ def choose_reading(
     was = served.shape if served else None
     was_grey = was is not None and was.channels == 1
     channels = options.channels or (3 if was and not was_grey else None)
-    sample = take_sample(items, 0 if channels else _ENOUGH_COLOUR if was_grey else 1)
+    colour_to_find = _ENOUGH_COLOUR if was_grey else 1
+    sample = take_sample(items, 0 if channels else colour_to_find)
     findings = []
     if not channels:
         channels = 3 if (_needs_colour(sample) if was_grey else sample.has_colour) else 1

@@ -1,11 +1,11 @@
 """Gives each new image a split by its content. One that has been in a split stays there."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
+from pixelgate.components.common.digests import hash_id
 from pixelgate.components.common.splits import SPLITS, TEST, TRAIN, VALIDATION
 from pixelgate.components.example_gen.options import ImageOptions
 
@@ -22,10 +22,6 @@ class Member(NamedTuple):
     """Tells apart the images of a group."""
     settled_split: str | None = None
     """Where the served version had the picture."""
-
-
-def hash_id(content: bytes) -> int:
-    return int.from_bytes(hashlib.sha256(content).digest()[:8], "big", signed=True)
 
 
 def group_keys(ids: Sequence[int], groups: Sequence[str]) -> list[int]:

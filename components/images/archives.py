@@ -157,7 +157,8 @@ def _tar_entries(path: Path) -> _Entries:
         stream: Any = _Metered(file, check)
         with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as archive:
             for info in archive:
-                check(total := total + info.size)  # A sparse file outgrows what is stored of it.
+                total += info.size  # A sparse file outgrows what is stored of it.
+                check(total)
                 if info.isfile():
                     yield info.name, info.size, archive.extractfile(info)
                 elif info.issym() or info.islnk():

@@ -121,5 +121,7 @@ def _refuse_several_pages(image: Image.Image) -> None:
 
 
 def _as_png_mode(image: Image.Image) -> Image.Image:
-    mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
+    mode = "L" if image.mode in ("1", "L") else "RGB"
+    if image.has_transparency_data:
+        mode = "RGBA"
     return image if image.mode == mode else image.convert(mode)

@@ -174,17 +174,6 @@ def fit_head(features: np.ndarray, labels: np.ndarray, classes: int, ridge: floa
     return KernelRidge(features, labels, classes).head(ridge)
 
 
-def held_out_scores(
-    features: np.ndarray,
-    labels: np.ndarray,
-    classes: int,
-    groups: Sequence | np.ndarray,
-    ridge: float = RIDGE,
-) -> np.ndarray:
-    """[images, classes]: each image's scores, exactly as if its whole group had been left out."""
-    return KernelRidge(features, labels, classes).held_out(groups, ridge)
-
-
 def _main_directions(scatter: np.ndarray, count: int) -> np.ndarray:
     """An orthonormal basis near that of the top eigenvectors, at a tenth of their cost."""
     # NumPy promises that this generator's numbers stay the same in every release.

@@ -2,8 +2,8 @@
 
 | Thing | Name | Equal when |
 |---|---|---|
-| Image | `id` | The content is equal |
-| Image | `picture` | One is a near-copy of the other |
+| Image | `id` | The pixels are equal or, in a lossy format, the files |
+| Image | `picture` | One is a near-copy of the other, by `images/near_copies.py` |
 | Data | `fingerprint` | The images' ids, labels, splits and shape are equal |
 | Options | `recipe` | The user chose the same ones, whatever the automatic settings came to |
 | Training | `training_key` | The data, every setting and the ancestor are equal |
@@ -15,7 +15,7 @@ Workdirs store these values, so a formula that changes makes every user train ag
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pixelgate.components.common.digests import digest
+from pixelgate.components.common.digests import digest, hash_id
 from pixelgate.components.images.shape import ImageShape, PixelRange
 from pixelgate.components.model.options import ExportOptions
 
@@ -28,6 +28,16 @@ NO_ANCESTOR = ""
 _MEANING_OF_WEIGHTS = "0.1.0"
 """The last release that changed what a network's weights mean. Any other upgrade resumes
 checkpoints, and trains nothing again."""
+
+
+def id_of_pixels(pixel_hash: bytes) -> int:
+    """An image's id. `pixel_hash` is `tf.fingerprint` of its RGB pixels, before any resizing."""
+    return hash_id(pixel_hash)
+
+
+def id_of_lossy_file(file_hash: bytes) -> int:
+    """Lossy decoders differ in rounding, so such an image goes by the SHA-256 of its file."""
+    return int.from_bytes(file_hash[:8], "big", signed=True)
 
 
 def data_fingerprint(shape: ImageShape, ids: Mapping[str, Mapping[str, Sequence[int]]]) -> str:

@@ -30,14 +30,14 @@ class _Settled(BaseModel):
 
 def inputs_digest(settings: Settings, workdir: Workdir) -> str:
     """Covers all that the steps read, apart from what is served."""
-    from pixelgate.components.example_gen.fingerprint import data_fingerprint
+    from pixelgate.components.example_gen.fingerprint import source_stamp
 
     config = settings.config
     return digest(
         version("pixelgate"),
         settings.model_dump(mode="json"),
         user_files_digest(config.model, config.train),
-        data_fingerprint(required_data(config), config.images, workdir.cache),
+        source_stamp(required_data(config), config.images, workdir.cache),
     )
 
 

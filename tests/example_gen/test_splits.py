@@ -4,8 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pixelgate.components.common.digests import hash_id
 from pixelgate.components.example_gen.options import ImageOptions
-from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys, hash_id
+from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys
 
 OPTIONS = ImageOptions()
 seeds = st.integers(0, 2**32)

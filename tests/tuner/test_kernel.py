@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pixelgate.components.learning.kernel import KernelRidge, Lift, fit_head, held_out_scores
+from pixelgate.components.learning.kernel import KernelRidge, Lift, fit_head
 
 
 @given(
@@ -44,7 +44,8 @@ def test_copies_in_one_group_do_not_vouch_for_each_other():
     labels = np.repeat(random.integers(2, size=100), 2)
 
     def accuracy(groups):
-        return np.mean(held_out_scores(features, labels, 2, groups).argmax(axis=1) == labels)
+        scores = KernelRidge(features, labels, 2).held_out(groups)
+        return np.mean(scores.argmax(axis=1) == labels)
 
     assert accuracy(np.arange(200)) > 0.95
     assert accuracy(np.arange(200) // 2) < 0.65

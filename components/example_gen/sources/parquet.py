@@ -82,7 +82,8 @@ def _table(name: str, path: Path, pack: Pack, options: ImageOptions) -> Table:
         image = _choose(name, images, options.image_column)
         names = _class_names(parquet.schema_arrow)
         for batch in parquet.iter_batches(_ROWS_AT_ONCE):
-            check(size := size + batch.nbytes)
+            size += batch.nbytes
+            check(size)
             for row in batch.to_pylist():
                 record = f"{name}[{len(entries)}]"
                 places[record] = _packed(row[image], pack)

@@ -48,7 +48,8 @@ def _examples(name: str, path: Path) -> Iterator[Any]:
     check, total = expansion_guard(path), 0
     try:
         for record in tf.compat.v1.io.tf_record_iterator(str(path), compression):
-            check(total := total + len(record))
+            total += len(record)
+            check(total)
             yield tf.train.Example.FromString(record).features.feature
     except (tf.errors.OpError, DecodeError):
         raise InputError(f"{name} is damaged, cut off, or not TFRecords of tf.Example.") from None

@@ -111,7 +111,8 @@ def _pixels(name: str, values: Any) -> np.ndarray:
     try:
         # As objects, or NumPy would make numbers of text and whole numbers of fractions.
         items = np.array(values, object)
-        if set(map(type, flat := items.ravel().tolist())) <= {int}:
+        flat = items.ravel().tolist()
+        if set(map(type, flat)) <= {int}:
             return np.frombuffer(bytes(flat), np.uint8).reshape(items.shape)
     except ValueError:
         pass

@@ -32,7 +32,8 @@ class Index:
         """In lower case, with and without the extension. A slash in front marks a whole path."""
         index = defaultdict(list)
         for name in [*self.tree.contents.images, *self.tree.contents.passed_over]:
-            for ending in {folded := _fold(name), _stem(folded)}:
+            folded = _fold(name)
+            for ending in {folded, _stem(folded)}:
                 index[f"/{ending}"].append(name)
                 while ending:
                     index[ending].append(name)
