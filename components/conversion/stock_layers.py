@@ -22,7 +22,7 @@ def _call(layer: keras.Operation, *arguments: Any, **options: Any) -> Any:
     """Applies what stands for `layer` to its inputs."""
     if type(layer).__module__ != quick_layers.__name__:
         return layer(*arguments, **options)
-    [slower] = type(layer).__bases__
+    slower: type[keras.Layer] = type(layer).__bases__[0]
     return _apply(slower.from_config(layer.get_config()), layer.get_weights(), *arguments)
 
 

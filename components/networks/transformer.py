@@ -84,7 +84,7 @@ class Block(keras.Layer):
 
     def build(self, shape: tuple[int, ...]) -> None:
         width = shape[-1]
-        shapes = {"ls1.gamma": (width,), "ls2.gamma": (width,)}
+        shapes: dict[str, tuple[int, ...]] = {"ls1.gamma": (width,), "ls2.gamma": (width,)}
         for part, weight_shape in {
             "norm1": (width,),
             "attn.qkv": (width, 3 * width),

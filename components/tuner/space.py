@@ -50,7 +50,7 @@ class TuneOptions(Options):
 
 
 def _by_dotted_key(space: dict) -> dict[str, Any]:
-    dotted = {}
+    dotted: dict[str, Any] = {}
     for key, values in space.items():
         is_section = key in _SECTIONS and isinstance(values, dict)
         found = {f"{key}.{name}": values[name] for name in values} if is_section else {key: values}

@@ -35,7 +35,8 @@ def main(job_file: Path, addresses: list[str]) -> int:
         {"cluster": {"worker": addresses}, "task": {"type": "worker", "index": index}}
     )
     keep_downloads()
-    command = [sys.executable, "-m", worker_process.__name__, job_file, worker_process.SUPERVISED]
+    arguments = str(job_file), worker_process.SUPERVISED
+    command = [sys.executable, "-m", worker_process.__name__, *arguments]
     with (
         crash_file(job_file, index).open("wb") as crashes,
         output_file(job_file, index).open("ab") as output,

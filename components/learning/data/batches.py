@@ -116,7 +116,8 @@ def _made_ahead(
     def load(number: tf.Tensor) -> Batch | Draw:
         types = [part.dtype for part in sample]
         parts = tf.numpy_function(lambda value: make(int(value)), [number], types)
-        return sample._make(map(tf.ensure_shape, parts, [part.shape for part in sample]))
+        shapes = [part.shape for part in sample]
+        return type(sample)(*map(tf.ensure_shape, parts, shapes))
 
     # There is nothing to tune, and closing an iterator can wait a minute for the tuner to wake.
     options = tf.data.Options()
