@@ -7,6 +7,7 @@ from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.splits import SPLITS, TEST, TRAIN
 from pixelgate.components.example_gen.findings import TEST_IN_TRAIN
 from pixelgate.components.example_gen.options import ImageOptions
+from pixelgate.components.example_gen.sources.doubts import setting
 from pixelgate.components.example_gen.sources.item import Item
 
 
@@ -33,9 +34,11 @@ def find_fault(
     if lost := set(listed_labels).difference([""], *counts.values()):
         return f"No image of the class {min(lost)!r} in {data} can be read.{listing}"
     if len(skipped) > options.max_skipped_share * total:
+        share = (100 * len(skipped) // total + 1) / 100
         return (
             f"{len(skipped):,} of the {total:,} images in {data} cannot be read, which is "
-            f"more than images.max_skipped_share ({options.max_skipped_share:g}) allows.{listing}"
+            f"more than images.max_skipped_share ({options.max_skipped_share:g}) allows. "
+            f"To go on without them: {setting('max_skipped_share', f'{share:g}')}{listing}"
         )
     for split, classes in counts.items():
         if untrained := classes.keys() - counts[TRAIN].keys():

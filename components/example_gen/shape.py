@@ -13,7 +13,7 @@ import numpy as np
 from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.sample import Sample, take_sample
-from pixelgate.components.example_gen.sources.doubts import range_setting
+from pixelgate.components.example_gen.sources.doubts import AmbiguousError, range_setting
 from pixelgate.components.example_gen.sources.item import Item
 from pixelgate.components.images.pixel_range import OVERSHOOT, SIXTEEN_BITS, UNIT, fitting_range
 from pixelgate.components.images.shape import ImageShape, PixelRange
@@ -21,6 +21,8 @@ from pixelgate.components.images.shape import ImageShape, PixelRange
 _SMALLEST_SIDE = 4
 _PHOTO_SIZE = (224, 224)
 _STRAY_SHARE = 0.05
+_DIM_SHARE = 1 / 12
+"""Of the pixel range. A 12-bit image among 16-bit ones reaches a sixteenth."""
 _ENOUGH_COLOUR = 20
 """So many coloured images in the sample are no strays."""
 
@@ -51,7 +53,9 @@ def choose_reading(
     pixel_range = options.pixel_range or (served.pixel_range if served else None)
     if pixel_range and not options.pixel_range:
         findings += _about_clipping(pixel_range, sample)
-    pixel_range = pixel_range or _pixel_range(sample)
+    if not pixel_range:
+        pixel_range = _pixel_range(sample)
+        findings += _about_dim_images(pixel_range, sample, may_stop=served is None)
     return Reading(ImageShape(height, width, channels), pixel_range, findings)
 
 
@@ -85,6 +89,24 @@ def _pixel_range(sample: Sample) -> PixelRange | None:
     if fills_its_type and (not sample.other_ends or fitting_range(sample.other_ends) == UNIT):
         return None
     return fitting_range(sample.ends)
+
+
+def _about_dim_images(chosen: PixelRange | None, sample: Sample, may_stop: bool) -> list[str]:
+    """One range cannot suit the files of two cameras of different depth."""
+    scale, ends = (chosen, sample.ends) if chosen else (SIXTEEN_BITS, sample.whole_ends)
+    dim = [e for e in ends if 0 < e.white < _DIM_SHARE * scale.white] if scale.black == 0 else []
+    if len(dim) <= _STRAY_SHARE * len(ends):
+        return []
+    theirs = fitting_range(dim)
+    problem = (
+        f"About {len(dim) / len(ends):.0%} of the images of more than 8 bits lie in {theirs}, and "
+        f"are nearly black on the scale of {scale}. If they were saved on two scales, save them "
+        "on one."
+    )
+    if may_stop and len(ends) > len(dim) >= len(ends) / 2:
+        readings = {scale: "If they are that dark", theirs: "To clip the brighter images"}
+        raise AmbiguousError(problem, {range_setting(r): why for r, why in readings.items()})
+    return [problem]
 
 
 def _about_clipping(kept: PixelRange, sample: Sample) -> list[str]:

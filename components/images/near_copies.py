@@ -26,7 +26,7 @@ _FOR_SMALL_IMAGES = _Tolerance(side=10, usual=9, worst=30)
 
 # Handwritten ones, or parts under a fixed camera, are alike in crowds. Copies are far closer to
 # each other than to the crowd around them, which this many neighbours reach into.
-_CROWD = 16
+_CROWD, _SMALLEST_CROWD = 16, 5
 _SHARE_OF_CROWD_DISTANCE = 0.3
 # Two blank walls differ little, but only because there is nothing on them.
 _SHARE_OF_CONTRAST = 0.2
@@ -51,11 +51,13 @@ def find_copies(small: np.ndarray, shape: ImageShape) -> np.ndarray:
     tolerance = _tolerance(shape)
     cells = small.reshape(len(small), -1)
     crowd_distance = np.full(len(cells), np.inf)
+    # Among few images a whole class is smaller than a crowd, and would pass for one picture.
+    crowd_size = min(_CROWD, max(_SMALLEST_CROWD, len(cells) // 8))
     found = [np.empty((0, 2), int)]
     for bucket in _buckets(cells):
         distances = _squared_distances(cells[bucket])
         close = np.flatnonzero(distances.min(1) <= tolerance.usual**2)
-        rank = min(_CROWD, len(bucket)) - 1
+        rank = min(crowd_size, len(bucket)) - 1
         nearest = np.argpartition(distances[close], rank, axis=1)[:, : rank + 1]
         to_nearest = np.take_along_axis(distances[close], nearest, axis=1)
         rows = bucket[close]

@@ -15,20 +15,22 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from pixelgate import Config
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources import open_source
 from pixelgate.components.example_gen.sources.item import read_places
-from tests.example_gen.files import PNG, write
+from tests.example_gen.files import PNG, colour_images, write
+from tests.fuzzing import fuzz
 from tests.support import encode
 
 CLASSES = ["cat", "dog", "fox"]
 LABELS = [CLASSES[number % 3] for number in range(12)]
 ROWS = list(enumerate(LABELS))
 FLAT = {f"images/{number}.jpg": label for number, label in ROWS}
+PHOTO = encode(colour_images(1)[0])
 FOLDERS = {f"{label}/p{number}.jpg": label for number, label in ROWS}
 SITES = {f"{'ab'[number % 2]}/p{number}.jpg": label for number, label in ROWS}
 BATCHES = {f"part_{number % 2}/p{number}.jpg": label for number, label in ROWS}
@@ -55,7 +57,7 @@ def ways_out(error):
 
 
 def build(root, images, files):
-    return write(write(root, list(images)), files)
+    return write(root, dict.fromkeys(images, PHOTO) | files)
 
 
 def label_studio(cell):
@@ -163,6 +165,44 @@ READ = {
     ),
     "a label in the name": ({f"train/{label}.{n}.jpg": label for n, label in ROWS}, {}),
     "a file that agrees": (FOLDERS, {"a.txt": table("", "{label}/p{n}.jpg {k}")}),
+    "pandas's columns": (
+        FLAT, {"a.json": json.dumps({"file": dict(enumerate(FLAT)), "label": dict(ROWS)})}
+    ),
+    "a list for each column": (FLAT, {"a.json": json.dumps({"file": [*FLAT], "label": LABELS})}),
+    "COCO without categories": (
+        {name: str(7 - n % 3) for n, name in enumerate(FLAT)},
+        {"a.json": json.dumps({key: COCO[key] for key in ("images", "annotations")})},
+    ),
+    "Label Studio's names for uploads": (
+        {f"images/my cat ({n}).jpg": label for n, label in ROWS},
+        {"result.json": label_studio("/data/upload/3/0a1b2c3d-my_cat_{n}.jpg")},
+    ),
+    "CVAT's attributes": (
+        FLAT,
+        {"a.xml": table("<a>", '<image name="{n}.jpg"><tag label="pet"><attribute name="kind">{label}</attribute></tag></image>') + "</a>"},
+    ),
+    "a name like that of notes": (SITES, {"license_plates.csv": table("file,label", "p{n}.jpg,{label}")}),
+    "masks by a prefix": (FOLDERS, {f"{c}/mask_p{n}.png": MASK for n, c in ROWS}),
+    "masks by any word": (FOLDERS, {f"{c}/p{n}_lesion.png": MASK for n, c in ROWS}),
+    "masks beside each class": (FOLDERS, {f"{c} GT/p{n}.png": MASK for n, c in ROWS}),
+    "photos with a word more": (FOLDERS | {f"{c}/p{n}_side.png": c for n, c in ROWS}, {}),
+    "a class counted apart": (
+        {f"{c}/{n}.jpg": c for n, label in ROWS for c in (label, "other")}, {}
+    ),
+    "names among other columns": (
+        FLAT, {"a.csv": NUMBERED, "classes.csv": "id,name,count\n0,cat,4\n1,dog,4\n2,fox,4"}
+    ),
+    "names on one line, for floats": (
+        FLAT, {"a.csv": table("file,label", "{n}.jpg,{k}.0"), "classes.txt": "cat, dog, fox"}
+    ),
+    "names in the labels file": (
+        FLAT,
+        {"a.json": json.dumps({"classes": CLASSES, "rows": [[f"{n}.jpg", n % 3] for n, _ in ROWS]})},
+    ),
+    "names on a sheet": (
+        SITES,
+        {"labels.xlsx": workbook(data=[("file", "label"), *((f"p{n}", n % 3) for n, _ in ROWS)], key=[*enumerate(CLASSES)])},
+    ),
     "a model's answers": (FOLDERS, {"predictions.csv": table("path,label", "p{n}.jpg,cat")}),
 }  # fmt: skip
 
@@ -220,6 +260,37 @@ STOPPED = {
     "several labels": (
         {name: label.replace("fox", "cat dog") for name, label in FLAT.items()},
         {"a.csv": table("file,label", "{n}.jpg,{label}").replace("fox", "cat dog")},
+        "multi-label",
+    ),
+    "a corrected label": (
+        FLAT,
+        {"a.csv": table("file,label,corrected", "{n}.jpg,{label},{label}").replace("\n0.jpg,cat", "\n0.jpg,dog")},
+        "is the label",
+    ),
+    "an id beside addresses": (
+        FLAT, {"a.csv": table("id,url,label", "{n},https://h.example/x{n},{label}")}, "names the images"
+    ),
+    "numbers of another file's rows": (
+        FLAT,
+        {"a.csv": table("id,label", "{n},{label}"), "b.csv": table("id,file", "{m},{n}.jpg")},
+        "as b.csv has it",
+    ),
+    "a count of the rows": (FLAT, {"a.csv": table("row,label", "{n},{label}")}, "only count the rows"),
+    "labels called results": (FLAT, {"results.csv": table("file,label", "{n}.jpg,{label}")}, "results.csv holds"),
+    "labels that fit no image": (FOLDERS, {"a.csv": table("id,label", "{n},x{odd}")}, "No column of .*a.csv"),
+    "packed labels": (FOLDERS, {"labels.csv.gz": b"\x1f\x8b"}, "labels.csv.gz is not read"),
+    "a list for each class": (
+        FOLDERS, {f"{k}.txt": table("", "p{n}.jpg", ROWS[k::2]) for k in (0, 1)}, "share out the images"
+    ),
+    "labels in the names, in folders": (
+        {f"{'ab'[n % 2]}/{label}.{n}.jpg": label for n, label in ROWS}, {}, "give different classes"
+    ),
+    "all the images again": (FOLDERS, {f"every/p{n}.jpg": PNG for n, _ in ROWS}, "may be copies"),
+    "a copy of a class": (FOLDERS, {"cat (1)/1.jpg": PNG}, "like a copy of cat"),
+    "a split copy within": (FOLDERS, {f"set/{s}/{n}": PNG for n in FOLDERS for s in ("train", "val")}, "set/ holds"),
+    "labels joined by a sign": (
+        {name: label.replace("fox", "cat+dog") for name, label in FLAT.items()},
+        {"a.csv": table("file,label", "{n}.jpg,{label}").replace("fox", "cat+dog")},
         "multi-label",
     ),
     "two lists of names": (
@@ -286,6 +357,7 @@ NAMES = list(FOLDERS)
     "files",
     [
         {"meta/train.txt": "\n".join(NAMES[:8]), "meta/test.txt": "\n".join(NAMES[8:])},
+        {"trainlist.txt": "\n".join(NAMES[:8]), "testlist.txt": "\n".join(NAMES[8:])},
         {"splits.json": json.dumps({"train": NAMES[:8], "test": NAMES[8:]})},
         {"a.csv": "\n".join(["file,is_train", *(f"{n},{int(n in NAMES[:8])}" for n in NAMES)])},
         {"a.xlsx": workbook(Train=[[n] for n in NAMES[:8]], Test=[[n] for n in NAMES[8:]])},
@@ -311,6 +383,18 @@ def test_a_file_labels_the_split_that_has_no_class_folders(tmp_path):
     listing = listing_of(build(tmp_path, images, {"val/boxes.txt": "v.jpg\tdog\t0\t1\t5\t6"}))
     assert listing.items[-1][:3] == ("val/images/v.jpg", "dog", "validation")
     assert "1 image, such as test/images/t.jpg" in listing.findings[0]
+
+
+@pytest.mark.parametrize(
+    ("given", "files", "finding"),
+    [
+        ("a.csv", {"a.csv": table("file,label", "p{n},{label}"), "test.txt": "p1"}, "Not read: test.txt"),
+        ("", {f"bird/{n}.pdf": "%PDF" for n, _ in ROWS}, "bird is no class"),
+        ("a.csv", {"a.csv": table("file,label", "p{n},{k}"), "classes.txt": b"\xe9"}, "classes.txt is not a list"),
+    ],
+)  # fmt: skip
+def test_what_is_left_out_is_named(given, files, finding, tmp_path):
+    assert finding in listing_of(build(tmp_path, FOLDERS, files) / given).findings[0]
 
 
 def test_unassigned_is_no_split(tmp_path):
@@ -400,11 +484,12 @@ DISTRACTIONS = {
     "category": lambda n: n % 4,
     "mask": lambda n: f"masks/{n}.png",
     "similar": lambda n: f"{(n + 1) % 12}.jpg",
+    "url": lambda n: f"https://h.example/{n}x",
     "caption": lambda n: f"seen on day {n}",
 }
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@fuzz(200)
 @given(
     folder=st.sampled_from(["", "images/", "batch{odd}/", "site_{odd}/", "{label}/"]),
     stem=st.sampled_from(["{n}", "{n:03}", "IMG_{n}"]),
@@ -442,5 +527,9 @@ def test_any_layout_and_table_give_the_true_pairing_or_a_stop(
         try:
             listing = listing_of(data if whole_folder else data / file)
         except InputError:
+            is_plain = has_header and image_column == "file" and label_column == "label"
+            assert (
+                extras or has_masks or not is_plain
+            )  # Stopping at everything would pass otherwise.
             return
     assert labels_of(listing) == truth

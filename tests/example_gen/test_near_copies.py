@@ -79,3 +79,11 @@ def test_distinct_digits_are_not_chained_but_their_copies_are_found():
 def test_images_with_nothing_on_them_are_not_one_picture():
     noise = np.random.default_rng(0).integers(100, 120, (10, 128, 128, 3), np.uint8)
     assert len(set(find_copies(thumbnails(noise), ImageShape(128, 128, 3)))) == 10
+
+
+def test_a_small_class_under_a_fixed_camera_is_not_one_picture():
+    images = np.random.default_rng(0).integers(20, 40, (3, 15, 32, 32, 3), np.uint8)
+    for kind in range(3):
+        images[kind, :, kind * 8 : kind * 8 + 8] += 150
+    numbers = find_copies(thumbnails(np.concatenate(images)), ImageShape(32, 32, 3))
+    assert len(set(numbers)) == 45

@@ -13,6 +13,7 @@ import pixelgate
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.shape import choose_reading
+from pixelgate.components.example_gen.sources.item import read_places
 from pixelgate.components.images.decoder import Decoder
 from pixelgate.components.images.pixel_range import ends_of, fitting_range, stretched
 from pixelgate.components.images.shape import ImageShape, PixelRange
@@ -137,6 +138,23 @@ def test_arrays_share_one_scale(read, tmp_path):
     np.savez(tmp_path / "a.npz", x_train=GREY / 255, y_train=labels, x_test=dark, y_test=labels[:6])
     with pytest.raises(InputError, match="Save them on one scale"):
         read(tmp_path)
+
+
+def test_one_hot_pixel_does_not_darken_an_array(listed, tmp_path):
+    images = GREY / 255
+    images[0, 0, 0] = 40
+    np.savez(tmp_path / "a.npz", x=images, y=np.arange(30) % 2)
+    assert list(read_places([listed(tmp_path).items[1].place])) == [GREY[1].tobytes()]
+
+
+def test_files_on_two_scales_do_not_turn_black_in_silence(listed, tmp_path):
+    def choose(dim):
+        files = (encode(i.astype("u2") * (4 if n < dim else 257)) for n, i in enumerate(GREY))
+        return choose_reading(listed(folders(tmp_path, files)).items, ImageOptions())
+
+    assert "About 20% of the images of more than 8 bits lie in 0 to 1023" in choose(6).findings[0]
+    with pytest.raises(InputError, match=r"--set images\.pixel_range=0,65535"):
+        choose(24)
 
 
 def test_the_served_range_is_kept_until_the_user_changes_it(read, listed, tmp_path):

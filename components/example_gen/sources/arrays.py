@@ -12,7 +12,13 @@ from pixelgate.components.example_gen.sources.array_scale import common_scale
 from pixelgate.components.example_gen.sources.item import Item, Listing, Pack, Place
 from pixelgate.components.images import deep
 from pixelgate.components.images.formats import MAX_MEGAPIXELS
-from pixelgate.components.images.pixel_range import SIXTEEN_BITS, ends_of, fitting_range, stretched
+from pixelgate.components.images.pixel_range import (
+    OVERSHOOT,
+    SIXTEEN_BITS,
+    ends_of,
+    fitting_range,
+    stretched,
+)
 from pixelgate.components.images.shape import PixelRange
 
 MAX_LOADED_BYTES = 2_000_000_000
@@ -20,6 +26,7 @@ MAX_LOADED_BYTES = 2_000_000_000
 
 _BLOCK_BYTES = 16 << 20
 _MEASURED = 100
+_GLARE, _HOT_SHARE = 1 + OVERSHOOT, 0.001
 
 
 class Arrays(NamedTuple):
@@ -113,7 +120,16 @@ def _ends(arrays: Arrays) -> PixelRange:
     ends = np.array([(block.min(), block.max()) for block in _blocks(arrays)], float)
     if not np.isfinite(ends).all():
         raise InputError(f"{arrays.name} holds NaN or infinity, which is no pixel value.")
-    return PixelRange(float(ends.min()), float(ends.max()))
+    is_glare = ends.max() > _GLARE and arrays.images().dtype.kind == "f" and _is_in_unit(arrays)
+    return PixelRange(float(ends.min()), 1.0 if is_glare else float(ends.max()))
+
+
+def _is_in_unit(arrays: Arrays) -> bool:
+    """Whether its values are from 0 to 1, but for a few hot pixels."""
+    return all(
+        np.count_nonzero(block > _GLARE) <= _HOT_SHARE * np.count_nonzero(block)
+        for block in _blocks(arrays)
+    )
 
 
 def _label_names(arrays: Arrays, number: int) -> list[str]:

@@ -1,5 +1,7 @@
 """A folder for each class, with or without split folders and a wrapping folder above them."""
 
+from collections import Counter
+
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.splits import TRAIN
 from pixelgate.components.common.wording import count
@@ -14,6 +16,7 @@ LAYOUT = "class folders"
 
 _STRAYS = 3
 """So few images in a folder are hardly meant as a class."""
+_MANY_FILES = 10
 
 
 class NoClassesError(InputError):
@@ -36,7 +39,22 @@ def read(tree: Tree) -> Listing:
         structure.refuse_structure([(label, node) for _, label, node in classes], tree)
     for split, label, node in classes:
         listing.items += [Item(name, label, split, images[name]) for name in node.all_images()]
+    _note_folders_without_images(top, tree, listing)
     return listing
+
+
+def _note_folders_without_images(top: Node, tree: Tree, listing: Listing) -> None:
+    """A class may be there only as videos or PDFs."""
+    below = [
+        name.removeprefix(top.path) for name in tree.contents.others if name.startswith(top.path)
+    ]
+    sizes = Counter(name.partition("/")[0] for name in below if "/" in name)
+    for folder in sorted(sizes.keys() - top.folders.keys()):
+        if sizes[folder] >= _MANY_FILES:
+            first = min(name for name in below if name.startswith(f"{folder}/"))
+            listing.findings.append(
+                f"{folder} is no class, since none of its files is an image, such as {first}."
+            )
 
 
 def _classes(top: Node, tree: Tree, listing: Listing) -> list[tuple[str | None, str, Node]]:

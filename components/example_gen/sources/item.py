@@ -4,6 +4,7 @@ import math
 import os
 import re
 import uuid
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev", "eval"], VALIDATION),
     **dict.fromkeys(["test", "testing", "t10k"], TEST),
 }
+_OF_A_SPLIT = re.compile("(set|list|data|images)$")
 
 
 class Place(NamedTuple):
@@ -51,6 +53,8 @@ class Listing:
     """How the source was understood, such as "class folders"."""
     items: list[Item] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
+    tables: set[str] = field(default_factory=set)
+    """The labels files that it was read from."""
 
     @property
     def classes(self) -> set[str]:
@@ -118,10 +122,16 @@ def read_places(places: Iterable[Place]) -> Iterator[bytes | UnreadableImageErro
                     yield error
 
 
+def kept_apart(names: dict[str, str]) -> dict[str, str]:
+    """Two classes with one name, such as ImageNet's cranes, must not become one."""
+    uses = Counter(names.values())
+    return {n: name if uses[name] == 1 else f"{name} ({n})" for n, name in names.items()}
+
+
 def split_in(name: str) -> str | None:
-    """The split that a name such as `seg_train`, `Test Set` or `val2017.csv` speaks of."""
+    """The split that a name such as `seg_train`, `testset` or `val2017.csv` speaks of."""
     words = re.findall("t10k|[A-Z]?[a-z]+|[A-Z]+", name)
-    splits = {SPLIT_NAMES.get(word.lower()) for word in words} - {None}
+    splits = {SPLIT_NAMES.get(_OF_A_SPLIT.sub("", word.lower())) for word in words} - {None}
     return splits.pop() if len(splits) == 1 else None
 
 

@@ -19,14 +19,15 @@ from pixelgate.components.example_gen.sources.doubts import (
 from pixelgate.components.example_gen.sources.item import Listing
 from pixelgate.components.example_gen.sources.tables import leftovers
 from pixelgate.components.example_gen.sources.tables.discovery import (
+    MODEL_OUTPUT,
     Found,
     find_tables,
     is_named_as_labels,
 )
+from pixelgate.components.example_gen.sources.tables.row_numbers import refuse_numbers_of_rows
 from pixelgate.components.example_gen.sources.tables.table import Table, combine
 from pixelgate.components.example_gen.sources.tree import Tree
 
-_MODEL_OUTPUT = re.compile("(?i)submission|prediction|preds|result")
 _TRUTH = re.compile("(?i)label|truth")
 _MOSTLY_LABELS = (".csv", ".tsv", ".jsonl", ".xlsx", ".parquet")
 
@@ -43,8 +44,10 @@ def label_images(tree: Tree) -> Listing:
             raise
         by_paths, failure = Listing(""), error
     has_classes = len(by_paths.classes) > 1
+    outputs = []
     if not options.labels:
-        found.tables = [t for t in found.tables if not _is_a_models_output(t, by_paths)]
+        outputs = [table for table in found.tables if _is_a_models_output(table, by_paths)]
+        found.tables = [table for table in found.tables if table not in outputs]
         _drop_the_sum_of_train_and_val(found)
 
     if options.label_pattern:
@@ -54,6 +57,7 @@ def label_images(tree: Tree) -> Listing:
     else:
         used = _without_folders(found.tables)
     if used:
+        refuse_numbers_of_rows(used, lambda: found.tables)
         listing = combine(used)
         refuse_rivals(used, tree.root)
         if has_classes:
@@ -61,7 +65,7 @@ def label_images(tree: Tree) -> Listing:
         way_out = {_only(used): f"To use only {listed([table.name for table in used])}"}
     else:
         if not has_classes:
-            _explain_the_lack_of_classes(found, failure)
+            _explain_the_lack_of_classes(found, failure, outputs)
         listing = by_paths
         way_out = {BY_FOLDERS: f"If the classes are the folders {listed(sorted(listing.classes))}"}
 
@@ -83,10 +87,12 @@ def _require_the_chosen(found: Found) -> None:
 
 def _is_a_models_output(table: Table, by_paths: Listing) -> bool:
     """By its name, unless it has classes of its own for the images in class folders."""
-    if not _MODEL_OUTPUT.search(Path(table.file).name):
+    if not MODEL_OUTPUT.search(Path(table.file).name):
         return False
     in_folders = table.images & {item.name for item in by_paths.items}
-    is_news = len(table.classes) > 1 and table.classes.isdisjoint(by_paths.classes)
+    columns = map(table.columns.grid.values, table.columns.label.candidates)
+    words = [values for values in columns if all(value[:1].isalpha() for value in values)]
+    is_news = any(len(c) > 1 and c.isdisjoint(by_paths.classes) for c in [table.classes, *words])
     return not (is_news and 2 * len(in_folders) > len(by_paths.items))
 
 
@@ -102,7 +108,7 @@ def _over_folders(tables: list[Table], by_folders: Listing) -> list[Table]:
     def is_meant(table: Table) -> bool:
         if table.options.labels:
             return table.may_have_labels
-        if _MODEL_OUTPUT.search(Path(table.file).name) or not table.has_labels:
+        if MODEL_OUTPUT.search(Path(table.file).name) or not table.has_labels:
             return False
         has_other_classes = table.classes.isdisjoint(by_folders.classes)
         is_labels = table.columns.label.is_named or "label" in table.name.lower()
@@ -130,7 +136,9 @@ def _without_folders(tables: list[Table]) -> list[Table]:
     return sidecars or tables
 
 
-def _explain_the_lack_of_classes(found: Found, failure: InputError | None) -> None:
+def _explain_the_lack_of_classes(
+    found: Found, failure: InputError | None, outputs: list[Table]
+) -> None:
     """A labels file that could not be read is the likelier cause."""
     for name in sorted(found.errors, key=is_named_as_labels, reverse=True):
         is_a_table = name.lower().endswith(_MOSTLY_LABELS)
@@ -144,8 +152,15 @@ def _explain_the_lack_of_classes(found: Found, failure: InputError | None) -> No
     others = [table.name for table in found.tables] + list(found.errors)
     note = f" No labels were found in {listed(others)}." if others else ""
     note += "".join(f" {error}" for error in list(found.errors.values())[:1])
+    readings = {
+        _only([table]): f"If {table.name} holds labels, and not a model's answers"
+        for table in outputs
+        if len(table.classes) > 1
+    }
     if isinstance(failure, AmbiguousError):
-        raise AmbiguousError(failure.problem + note, failure.readings)
+        raise AmbiguousError(failure.problem + note, failure.readings | readings)
+    if readings:
+        raise AmbiguousError(f"{failure}{note}", readings)
     raise InputError(f"{failure}{note}")
 
 

@@ -9,16 +9,27 @@ from pathlib import Path
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.wording import listed
 from pixelgate.components.example_gen.options import ImageOptions
-from pixelgate.components.example_gen.sources import cifar, class_names, folders, idx, zip_names
+from pixelgate.components.example_gen.sources import (
+    cifar,
+    class_names,
+    folders,
+    idx,
+    name_lists,
+    zip_names,
+)
 from pixelgate.components.example_gen.sources.doubts import BY_FOLDERS, AmbiguousError
 from pixelgate.components.example_gen.sources.item import Listing, Source, split_in
 from pixelgate.components.example_gen.sources.labelling import label_images, refuse_rivals
 from pixelgate.components.example_gen.sources.packed import is_packed, may_be_packed, read_packed
 from pixelgate.components.example_gen.sources.paths import with_groups
 from pixelgate.components.example_gen.sources.tables import sidecars
-from pixelgate.components.example_gen.sources.tables.discovery import is_named_as_labels
+from pixelgate.components.example_gen.sources.tables.discovery import (
+    find_tables,
+    is_named_as_labels,
+)
 from pixelgate.components.example_gen.sources.tables.finder import LABELS_FOLDERS, Index
 from pixelgate.components.example_gen.sources.tables.reading import is_table
+from pixelgate.components.example_gen.sources.tables.row_numbers import refuse_numbers_of_rows
 from pixelgate.components.example_gen.sources.tables.table import Table, combine, read_tables
 from pixelgate.components.example_gen.sources.tree import Archive, Folder, Tree
 from pixelgate.components.images.archives import is_archive
@@ -125,17 +136,18 @@ class LabelsSource:
         for error in sheets:  # A workbook's other sheets may hold anything.
             if isinstance(error, AmbiguousError if tables else InputError):
                 raise error
+        refuse_numbers_of_rows(tables, lambda: find_tables(index.tree).tables)
         listing = combine([table for table in tables if table.may_have_labels] or tables)
         refuse_rivals([table for table in tables if table.has_labels], root)
-        listing.findings += self._about_other_splits()
-        return _finished(listing, _class_lists_beside(self.path, self.options), self.options)
+        listing.findings += self._about_other_splits(listing)
+        listing.tables = {self.path.name}
+        files = _class_lists_beside(self.path, self.options) | {self.path.name: self.path}
+        return _finished(listing, files, self.options)
 
-    def _about_other_splits(self) -> list[str]:
-        own, beside = (
-            split_in(self.path.name),
-            sorted(self.path.parent.glob(f"*{self.path.suffix}")),
-        )
-        others = [path.name for path in beside if own and split_in(path.name) not in (None, own)]
+    def _about_other_splits(self, listing: Listing) -> list[str]:
+        known = {None, *(item.split for item in listing.items)}
+        beside = sorted(filter(is_table, (path.name for path in self.path.parent.glob("*"))))
+        others = [name for name in beside if len(known) < 3 and split_in(name) not in known]
         advice = "To read every split's file, give their folder as the data."
         return [f"Not read: {listed(others)}. {advice}"] if others else []
 
@@ -186,7 +198,7 @@ def _read_images(tree: Tree) -> Listing | None:
 def _account_for_packed(tree: Tree, listing: Listing) -> None:
     """Arrays beside image files may hold their labels or their split."""
     names = [name for name in _packed_files(tree) if is_named_as_labels(name)]
-    labels = [name for name in names if "label" in Path(name).name.lower()]
+    labels = [name for name in names if re.search("(?i)label|anno", Path(name).name)]
     if labels and listing.layout == folders.LAYOUT and not tree.options.labels:
         raise AmbiguousError(
             f"{tree.root}/{labels[0]} is not read. {_AS_A_TABLE}",
@@ -224,7 +236,7 @@ def _finished(listing: Listing, files: dict[str, Path], options: ImageOptions) -
 
 def _class_lists_beside(path: Path, options: ImageOptions) -> dict[str, Path]:
     beside = sorted(path.parent.glob("*"))
-    return {p.name: p for p in beside if class_names.may_list(p.name, options) and p.is_file()}
+    return {p.name: p for p in beside if name_lists.may_list(p.name, options) and p.is_file()}
 
 
 def _is_data_file(name: str) -> bool:

@@ -7,11 +7,16 @@ from typing import Any
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.options import ImageOptions
-from pixelgate.components.example_gen.sources.class_names import kept_apart
 from pixelgate.components.example_gen.sources.doubts import AmbiguousError, as_glob, setting
-from pixelgate.components.example_gen.sources.item import Listing, Pack, Place, split_of_file
+from pixelgate.components.example_gen.sources.item import (
+    Listing,
+    Pack,
+    Place,
+    kept_apart,
+    split_of_file,
+)
 from pixelgate.components.example_gen.sources.tables.columns import Columns
-from pixelgate.components.example_gen.sources.tables.grid import Grid
+from pixelgate.components.example_gen.sources.tables.grid import LABEL_NAMES, Grid
 from pixelgate.components.example_gen.sources.tables.sheet import Entry, sheet_of
 from pixelgate.components.example_gen.sources.tables.table import Table, combine
 from pixelgate.components.images.archives import expansion_guard
@@ -92,7 +97,8 @@ def _table(name: str, path: Path, pack: Pack, options: ImageOptions) -> Table:
                 entries.append(entry | {image: record})
     grid = Grid.of(name, sheet_of(enumerate(entries), "row"))
     # The label that Hugging Face marks as one is not to be mistaken for a column of notes.
-    label = options.label_column or (min(names) if len(names) == 1 else None)
+    is_marked = len(names) == 1 and not grid.called(LABEL_NAMES, range(len(grid.header)))
+    label = options.label_column or (min(names) if is_marked else None)
     columns = Columns.of(
         grid, options.model_copy(update={"image_column": image, "label_column": label})
     )

@@ -6,8 +6,9 @@ from collections.abc import Collection
 
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.common.wording import listed
+from pixelgate.components.example_gen.options import FOLDERS
 from pixelgate.components.example_gen.sources import folders
-from pixelgate.components.example_gen.sources.doubts import AmbiguousError, setting
+from pixelgate.components.example_gen.sources.doubts import BY_FOLDERS, AmbiguousError, setting
 from pixelgate.components.example_gen.sources.item import Item, Listing, split_by_folders, split_in
 from pixelgate.components.example_gen.sources.tree import Tree
 
@@ -16,6 +17,7 @@ _CLASS_DOT_NUMBER = r"(?:^|/)([A-Za-z_]+)\.\d+\.\w+$"
 _CLASS_THEN_NUMBER = r"([^/]*[^/\d ._(-])[ ._(-]*\d+\)?\.\w+$"
 _ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.[0-9a-f]{32}\.\w+$")
 _FEWEST_PER_CLASS = 3
+_SAMPLE = 500
 
 
 def read(tree: Tree) -> Listing:
@@ -27,7 +29,11 @@ def read(tree: Tree) -> Listing:
         if by_names := _by_names(tree):
             return by_names
         raise
-    return listing if len(listing.classes) > 1 else _by_names(tree) or listing
+    if len(listing.classes) < 2:
+        return _by_names(tree) or listing
+    if tree.options.labels != (FOLDERS,):
+        _refuse_other_classes_in_the_names(listing, tree)
+    return listing
 
 
 def with_groups(items: list[Item], pattern: str | None) -> list[Item]:
@@ -49,6 +55,23 @@ def _roboflow_photo(item: Item) -> str:
     """Roboflow exports several altered copies of a photo, under its name and a hash."""
     match = ".rf." in item.name and _ROBOFLOW_COPY.match(item.name.rpartition("/")[2])
     return f"{item.label}/{match[1]}" if match else ""
+
+
+def _refuse_other_classes_in_the_names(listing: Listing, tree: Tree) -> None:
+    """`monday/cat.1.jpg` beside `monday/dog.1.jpg`, with both in the other folders too."""
+    sample = listing.items[:: len(listing.items) // _SAMPLE + 1]
+    classes = _classes_by(_CLASS_DOT_NUMBER, [item.name for item in sample])
+    pairs = {(item.label, _taken(_CLASS_DOT_NUMBER, item.name)) for item in sample}
+    are_mixed = all((label, name) in pairs for label in listing.classes for name in classes)
+    are_the_folders = any(name.lower() in label.lower() for label, name in pairs if name)
+    if classes and are_mixed and not are_the_folders:
+        raise AmbiguousError(
+            f"In {tree.root}, the images' names and their folders give different classes.",
+            {
+                setting("label_pattern", _CLASS_DOT_NUMBER): f"For the classes {listed(classes)}",
+                BY_FOLDERS: f"For the classes {listed(sorted(listing.classes))}",
+            },
+        )
 
 
 def _by_names(tree: Tree) -> Listing | None:

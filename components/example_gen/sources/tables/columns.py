@@ -23,7 +23,7 @@ _FLAGS = {
 _SPLIT_CELLS: dict[str, str | None] = {**SPLIT_NAMES, "unassigned": None}
 _GROUP = ("group", "groupid", "patient", "patientid", "subjectid")
 _LIKE_A_GROUP = re.compile(r".*(lesion|patient|subject|study|case|video|seq|session|slide|scene).*")
-_LIKE_A_SPLIT = re.compile(r"(data)?set|subset|partition|usage|.*split.*")
+_LIKE_A_SPLIT = re.compile(r"(data)?set|subset|partition|usage|.*split.*|(is)?holdout|test|train")
 
 
 @dataclass

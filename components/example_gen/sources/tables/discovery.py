@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.example_gen.sources import class_names
+from pixelgate.components.example_gen.sources import name_lists
 from pixelgate.components.example_gen.sources.doubts import AmbiguousError
 from pixelgate.components.example_gen.sources.item import split_in
 from pixelgate.components.example_gen.sources.tables import sidecars
@@ -20,7 +20,9 @@ from pixelgate.components.example_gen.sources.tree import Tree, matches
 from pixelgate.components.images.formats import MAX_FILE_BYTES
 
 _NOTES = re.compile(r"(?i)licen[cs]e|readme|credit|attribution|copyright|(md5|sha\d*|check)sum")
-_USUAL_NAME = re.compile("(?i)label|annotation|metadata|truth")
+_USUAL_NAME = re.compile("(?i)label|annotation|annos|metadata|truth")
+MODEL_OUTPUT = re.compile(r"(?i)submission|prediction|preds|result(?!\.json$)")
+"""Label Studio calls its own export result.json."""
 _WORD = re.compile(r"[\w.-]+", re.ASCII)
 
 
@@ -40,7 +42,9 @@ class Found:
                 text = file.read(MAX_FILE_BYTES).replace(b"\0", b"").decode("latin-1")
         except (OSError, KeyError):
             return False
-        named = sum(self._last_words.get(word, 0) for word in set(_WORD.findall(text.lower())))
+        words = set(_WORD.findall(text.lower()))
+        words |= {posixpath.splitext(word)[0] for word in words if word not in self._last_words}
+        named = sum(self._last_words.get(word, 0) for word in words)
         return 2 * named > len(self.tree.contents.images)
 
     @cached_property
@@ -59,13 +63,17 @@ def find_tables(tree: Tree) -> Found:
         files = {name: path for name, path in files.items() if name not in group}
         if not chosen or matches(min(group), chosen) or pattern in chosen:
             _add_sidecars(found, index, pattern, group)
-    class_lists = class_names.only_lists(files, len(tree.contents.images), tree.options)
+    class_lists = name_lists.only_lists(files, len(tree.contents.images), tree.options)
     for name, path in sorted(files.items()):
-        is_notes = name in class_lists or _NOTES.search(Path(name).name)
-        if not matches(name, chosen) if chosen else is_notes:
+        is_notes = not chosen and _NOTES.search(Path(name).name)
+        if not matches(name, chosen) if chosen else name in class_lists:
+            continue
+        if is_notes and name.lower().endswith(".txt"):
             continue
         results = list(read_tables(index, name, path))
         tables = [result for result in results if isinstance(result, Table)]
+        if is_notes and not any(table.columns.label.is_named for table in tables):
+            continue
         errors = [result for result in results if isinstance(result, InputError)]
         doubts = [error for error in errors if isinstance(error, AmbiguousError)]
         found.tables += tables

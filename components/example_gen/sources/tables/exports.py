@@ -6,7 +6,7 @@ from typing import Any
 
 from defusedxml import ElementTree
 
-from pixelgate.components.example_gen.sources.class_names import kept_apart
+from pixelgate.components.example_gen.sources.item import kept_apart
 from pixelgate.components.example_gen.sources.tables.sheet import Entry
 
 _LABEL_STUDIO_VALUES = ("choices", "rectanglelabels", "polygonlabels", "labels")
@@ -20,7 +20,7 @@ def from_json(value: Any) -> list[Entry] | None:
         and all(_has(task, "data", "annotations") for task in value)
     ):
         return _label_studio(value)
-    if _has(value, "images", "annotations", "categories"):
+    if _has(value, "images", "annotations", "categories") or _is_bare_coco(value):
         return _coco(value)
     if _has(value, "items", "categories"):
         return _datumaro(value)
@@ -37,6 +37,11 @@ def from_xml(path: Path) -> list[Entry]:
     for image in images:
         labels = [part.get("label") for part in image.findall("tag") or image]
         entries.append({"image": image.get("name"), "label": labels} | _split(image.get("subset")))
+    if len({label for entry in entries for label in entry["label"]}) == 1:
+        for entry, image in zip(entries, images, strict=True):  # Its attributes tell them apart.
+            if attributes := {a.get("name"): a.text for a in image.iter("attribute")}:
+                del entry["label"]
+                entry |= attributes
     return entries
 
 
@@ -46,6 +51,14 @@ def pascal_voc_labels(path: Path) -> list[str]:
 
 def _has(value: Any, *keys: str) -> bool:
     return isinstance(value, dict) and all(key in value for key in keys)
+
+
+def _is_bare_coco(value: Any) -> bool:
+    """Without `categories`. Its `image_id`s would pass for the names of numbered files."""
+    if not _has(value, "images", "annotations"):
+        return False
+    has_ids = all(_has(image, "id", "file_name") for image in value["images"])
+    return has_ids and all(_has(a, "image_id", "category_id") for a in value["annotations"])
 
 
 def _split(subset: str | None) -> Entry:
@@ -78,13 +91,17 @@ def _answers(task: Entry) -> Entry:
 
 def _coco(document: Entry) -> list[Entry]:
     """Annotations refer to images and categories by their ids, never by their order."""
-    names = kept_apart({category["id"]: category["name"] for category in document["categories"]})
+    categories = document.get("categories", [])
+    for key, entries in ("images", document["images"]), ("categories", categories):
+        if len({entry["id"] for entry in entries}) < len(entries):
+            raise ValueError(f"it is COCO, but two of its {key} have the same id")
+    names = kept_apart({category["id"]: category["name"] for category in categories})
     labels = defaultdict(list)
     for annotation in document["annotations"]:
         category = annotation["category_id"]
-        if category not in names:
+        if names and category not in names:
             raise ValueError(f"it is COCO, but its categories lack the id {category}")
-        labels[annotation["image_id"]].append(names[category])
+        labels[annotation["image_id"]].append(names.get(category, category))
     return [{"file_name": i["file_name"], "label": labels[i["id"]]} for i in document["images"]]
 
 

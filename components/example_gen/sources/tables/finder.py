@@ -16,7 +16,7 @@ LABELS_FOLDERS = ("labels", "label", "annotations", "meta", "metadata", "splits"
 PASSED_OVER = Place("", problem="it is excluded")
 
 _FROM_ELSEWHERE = re.compile(r"/|\w+:/")
-_UPLOAD_PREFIX = re.compile(r"(?:^|.*/upload/(?:\d+/)?)[0-9a-f]{8}-(?=[^/]+$)")
+_UPLOAD = re.compile(r"(?:^|.*/upload/(?:\d+/)?|images/\d+/)([0-9a-f]{8}-([^/]+))")
 
 Match = tuple[str, Place]
 
@@ -41,6 +41,15 @@ class Index:
         return index
 
     @cached_property
+    def by_uploaded_name(self) -> dict[str, list[str]]:
+        """Label Studio stores `my cat (1).jpg` as `my_cat_1.jpg`."""
+        index = defaultdict(list)
+        for name in [*self.tree.contents.images, *self.tree.contents.passed_over]:
+            file = _fold(posixpath.basename(name))
+            index[re.sub(r"[^\w.-]", "", file.replace(" ", "_"))].append(name)
+        return index
+
+    @cached_property
     def folders(self) -> set[str]:
         return {name.rpartition("/")[0] for name in self.tree.contents.images}
 
@@ -62,8 +71,13 @@ class Finder:
             if place := self._tree.lookup(name):
                 return [(name, place if self._tree.takes(name) else PASSED_OVER)]
             if names := self._best(self._search(spelling), spelling, name, split):
-                return [(n, self._tree.contents.images.get(n, PASSED_OVER)) for n in names]
+                return self._matches(names)
+        if upload := _UPLOAD.fullmatch(unquote(typed)):
+            return self._matches(self._index.by_uploaded_name.get(_fold(upload[2]), []))
         return []
+
+    def _matches(self, names: list[str]) -> list[Match]:
+        return [(name, self._tree.contents.images.get(name, PASSED_OVER)) for name in names]
 
     def _best(self, names: list[str], typed: str, exact: str, split: str | None) -> list[str]:
         if self._own_split and self._has_own_split_folder:
@@ -71,9 +85,11 @@ class Finder:
             own = {self._own_split}
             names = [n for n in names if own & (self._splits(n) or own) or "/" in typed]
         is_beside_images = posixpath.basename(self._folder).lower() not in LABELS_FOLDERS
+        # A bare `1` may well mean images/1.jpg, and not the mask 1.png beside the labels file.
+        is_exact = "/" in typed or len({posixpath.splitext(name)[1] for name in names}) == 1
         for is_better in (
             lambda found: found in self._tree.contents.images,
-            lambda found: _fold(exact) in (_fold(found), _stem(_fold(found))),
+            lambda found: is_exact and _fold(exact) in (_fold(found), _stem(_fold(found))),
             lambda found: is_beside_images and found.startswith(f"{self._folder}/"),
             lambda found: self._own_split in self._splits(found),
             lambda found: split in self._splits(found),
@@ -116,8 +132,8 @@ def _spellings(typed: str) -> Iterator[str]:
     path = unquote(typed.partition("?d=")[2] or typed.partition("?")[0])
     if path and path != typed:
         yield path
-    if prefix := _UPLOAD_PREFIX.match(path):
-        yield path[prefix.end() :]
+    if upload := _UPLOAD.fullmatch(path):
+        yield from upload.groups()
 
 
 def _fold(name: str) -> str:

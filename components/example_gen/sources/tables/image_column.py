@@ -1,5 +1,7 @@
 """Works out which column of a labels file names the images, and stops where two may."""
 
+import re
+
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources.doubts import AmbiguousError, setting
 from pixelgate.components.example_gen.sources.masks import may_be_a_mask
@@ -8,6 +10,8 @@ from pixelgate.components.example_gen.sources.tables.grid import IMAGE_NAMES, Gr
 from pixelgate.components.images.formats import named_as_image
 
 _NEARLY = 0.9
+_ABOUT_IMAGES = re.compile(r"(?i)(image|img|photo|picture|pic|file|path|ur[il]|link)s?$")
+_A_COUNTER = re.compile(r"row(id|no|number)?|line|(level|unnamed)0|s[lr]?no|(task|annotation)id")
 
 
 def find_image_column(grid: Grid, free: list[int], finder: Finder) -> int:
@@ -45,6 +49,7 @@ def find_image_column(grid: Grid, free: list[int], finder: Finder) -> int:
             dict(_reading(grid, column, finder) for column in [first, *rivals]),
         )
     if _holds_numbers(grid, first):
+        _refuse_a_counter(grid, first, finder)
         _refuse_counting_from_elsewhere(grid, first, finder)
     return first
 
@@ -65,7 +70,8 @@ def _is_meant_for_images(grid: Grid, column: int, other_is_named: bool) -> bool:
     sample = grid.sample(column)
     if any(named_as_image(cell.partition("?")[0]) for cell in sample):
         return True
-    return bool(sample) and not other_is_named and bool(grid.called(IMAGE_NAMES, [column]))
+    is_named = grid.called(IMAGE_NAMES, [column]) or _ABOUT_IMAGES.search(grid.header[column])
+    return bool(sample and is_named) and not other_is_named
 
 
 def _pairs_otherwise(grid: Grid, first: int, second: int, finder: Finder) -> bool:
@@ -83,6 +89,15 @@ def _reading(grid: Grid, column: int, finder: Finder) -> tuple[str, str]:
     image = matches[0][0] if matches else "no file here"
     header, typed = grid.header[column], row.cells[column][:100]
     return setting("image_column", header), f"{header}, where {typed} is {image}"
+
+
+def _refuse_a_counter(grid: Grid, column: int, finder: Finder) -> None:
+    if any(map(_A_COUNTER.fullmatch, grid.names(column))):
+        raise AmbiguousError(
+            f"The column {grid.header[column]} of {grid.name} may only count the rows, and no "
+            "other names an image that is there.",
+            dict([_reading(grid, column, finder)]),
+        )
 
 
 def _refuse_counting_from_elsewhere(grid: Grid, column: int, finder: Finder) -> None:

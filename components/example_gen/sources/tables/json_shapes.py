@@ -7,6 +7,7 @@ from typing import Any
 from pixelgate.components.common.errors import InputError
 from pixelgate.components.example_gen.sources.item import SPLIT_NAMES
 from pixelgate.components.example_gen.sources.tables import exports
+from pixelgate.components.example_gen.sources.tables.grid import IMAGE_NAMES, plain
 from pixelgate.components.example_gen.sources.tables.sheet import (
     IMPLIED_IMAGE,
     IMPLIED_LABEL,
@@ -56,6 +57,8 @@ def _entries(value: Any) -> list[Entry]:
         return [{IMPLIED_IMAGE: name} for name in value]
     if not isinstance(value, dict):
         return [_entry(entry) for entry in value] if isinstance(value, list) else []
+    if rows := _rows_of_columns(value):
+        return rows
     nested = {key: inner for key, inner in value.items() if isinstance(inner, list | dict)}
     names = {key: inner for key, inner in nested.items() if _is_list_of_text(inner)}
     splits = {key for key in nested if key.strip().lower() in SPLIT_NAMES}
@@ -68,6 +71,21 @@ def _entries(value: Any) -> list[Entry]:
     if len(value) > 1 and all(isinstance(inner, dict) for inner in value.values()):
         return [{IMPLIED_IMAGE: name} | entry for name, entry in value.items()]
     return _entries(max((nested[key] for key in nested if key not in names), key=len, default=[]))
+
+
+def _rows_of_columns(value: dict[str, Any]) -> list[Entry] | None:
+    """As pandas saves a table: a list for each column, or an object by the row's number."""
+    names = set(map(plain, value))
+    if names.isdisjoint(IMAGE_NAMES) or not all(isinstance(c, list | dict) for c in value.values()):
+        return None
+    columns = {k: c if isinstance(c, dict) else dict(enumerate(c)) for k, c in value.items()}
+    first, *others = columns.values()
+    if not others or any(other.keys() != first.keys() for other in others):
+        return None
+    rows = [{key: column[row] for key, column in columns.items()} for row in first]
+    cells = [cell for row in rows[:1] for cell in row.values()]
+    are_classes = all(isinstance(cell, str) and named_as_image(cell) for cell in cells)
+    return None if are_classes or any(isinstance(cell, dict) for cell in cells) else rows
 
 
 def _is_list_of_text(value: Any) -> bool:

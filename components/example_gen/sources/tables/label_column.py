@@ -12,6 +12,8 @@ _BOOKKEEPING = re.compile(
     r"|filesize|bytes|licen[cs]e|url|(image)?(width|height)|confidence|(creation)?date"
 )
 _ABOUT_LABELS = re.compile("label|class|categor")
+_ABOUT_TRUTH = re.compile("truth|true|actual|gold|correct|fixed|final|review|revised|verified")
+_ABOUT_NAMES = re.compile("name|text|title|description|species|breed|diagnosis|disease")
 _ENOUGH_ROWS = 10
 _BOX = 4
 
@@ -77,7 +79,7 @@ def _among_named(grid: Grid, called: list[int], free: list[int]) -> Label:
         return Label([], is_named=True, candidates=(first, *rivals))
     if _is_numbers(grid, first):  # The names of the classes may stand beside their numbers.
         for column in others:
-            is_for_names = column in called or "name" in plain(grid.header[column])
+            is_for_names = column in called or _ABOUT_NAMES.search(plain(grid.header[column]))
             if (
                 is_for_names
                 and not _is_numbers(grid, column)
@@ -91,7 +93,9 @@ def _is_another_opinion(grid: Grid, column: int, label: int) -> bool:
     """Such as `corrected_label`, but not `label_source`."""
     values = grid.values(column) - {""}
     shares_classes = 2 * len(values & grid.values(label)) > len(values)
-    return shares_classes and bool(_ABOUT_LABELS.search(plain(grid.header[column])))
+    header = plain(grid.header[column])
+    is_a_truth = _ABOUT_TRUTH.search(header) and not _is_one_hot(grid, [column])  # Or a tick.
+    return shares_classes and bool(_ABOUT_LABELS.search(header) or is_a_truth)
 
 
 def _same_classes(grid: Grid, first: int, second: int) -> bool:

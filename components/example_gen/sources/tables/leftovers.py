@@ -13,12 +13,19 @@ from pixelgate.components.example_gen.sources.doubts import (
     setting,
 )
 from pixelgate.components.example_gen.sources.item import Item, Listing
-from pixelgate.components.example_gen.sources.tables.discovery import Found, is_named_as_labels
+from pixelgate.components.example_gen.sources.tables.discovery import (
+    MODEL_OUTPUT,
+    Found,
+    is_named_as_labels,
+)
 from pixelgate.components.example_gen.sources.tables.label_column import correspond, label_doubt
+from pixelgate.components.example_gen.sources.tables.reading import OPAQUE_SUFFIXES
 from pixelgate.components.example_gen.sources.tables.table import Table, combine, describe
-from pixelgate.components.images.formats import named_as_image, stand_in
+from pixelgate.components.images.formats import MAX_FILE_BYTES, named_as_image, stand_in
 
 _ABOUT_SPLITS = re.compile("(?i)split|fold|partition|setid")
+_ABOUT_LABELS = re.compile("(?i)label|class|categor|target")
+_HEAD_BYTES = 4096
 
 
 def account_for(found: Found, listing: Listing, way_out: dict[str, str], by_folders: bool) -> None:
@@ -35,6 +42,8 @@ def account_for(found: Found, listing: Listing, way_out: dict[str, str], by_fold
         else:
             dissenting.append(table)
     _refuse_other_labels(dissenting, labels, way_out, listing)
+    if by_folders and not is_settled:
+        _refuse_a_list_for_each_class(lists, labels, way_out)
     _add_the_rest(additions, listing)
     _take_splits_and_groups(lists, listing)
     if not is_settled:
@@ -90,6 +99,23 @@ def _refuse_other_labels(
     )
 
 
+def _refuse_a_list_for_each_class(
+    tables: list[Table], labels: dict[str, str], way_out: dict[str, str]
+) -> None:
+    """Such as cat.txt and dog.txt, which share out the images otherwise than their folders do."""
+    lists = [t for t in tables if not t.may_have_labels and not _has_splits_or_groups(t)]
+    pairs = [(table.name, image) for table in lists for image in table.images & labels.keys()]
+    are_apart = len({image for _, image in pairs}) == len(pairs)
+    if len(lists) < 2 or not are_apart or 2 * len(pairs) <= len(labels):
+        return
+    if len({(name, labels[image]) for name, image in pairs}) > len(lists):
+        raise AmbiguousError(
+            f"{listed([table.name for table in lists])} share out the images, and are not used. If "
+            "they are splits, call them train and test. If they are classes, join them in one CSV.",
+            way_out,
+        )
+
+
 def _add_the_rest(tables: list[Table], listing: Listing) -> None:
     """Class folders may hold the training images, and a file label the others."""
     classes = listing.classes
@@ -99,6 +125,7 @@ def _add_the_rest(tables: list[Table], listing: Listing) -> None:
     if fitting:
         rest = combine(fitting)
         listing.items += rest.items
+        listing.tables |= rest.tables
         listing.layout += f" and {rest.layout}"
     listing.findings += [
         f"{table.name} is not used, since its labels or its split do not fit the other images."
@@ -107,8 +134,12 @@ def _add_the_rest(tables: list[Table], listing: Listing) -> None:
     ]
 
 
+def _has_splits_or_groups(table: Table) -> bool:
+    return any(item.split or item.group for item in table.items)
+
+
 def _take_splits_and_groups(tables: list[Table], listing: Listing) -> None:
-    useful = [table for table in tables if any(item.split or item.group for item in table.items)]
+    useful = [table for table in tables if _has_splits_or_groups(table)]
     items = {item.name: item for item in listing.items}
     said: dict[str, Table] = {}
     for table in useful:
@@ -172,18 +203,24 @@ def _account_for_errors(
 
 
 def _is_lost_labels(found: Found, name: str) -> bool:
-    """A file that is called labels, and is a spreadsheet or speaks of image files."""
-    if "label" not in Path(name).name.lower() or name not in found.tree.contents.data_files:
+    """A file that is called labels, or a CSV with a label column and a row for most images."""
+    contents, file = found.tree.contents, Path(name).name.lower()
+    is_named = "label" in file
+    is_csv = file.endswith((".csv", ".tsv")) and not MODEL_OUTPUT.search(file)
+    if not (is_named or is_csv) or name not in contents.data_files:
         return False
-    if name.lower().endswith((".xls", ".xlsx", ".xlsb", ".ods", ".numbers", ".parquet")):
+    if file.endswith((*OPAQUE_SUFFIXES, ".xlsx", ".parquet")):
         return True
     try:
-        with found.tree.contents.data_files[name].open("rb") as file:
-            head = file.read(4096)
+        with contents.data_files[name].open("rb") as opened:
+            data = opened.read(MAX_FILE_BYTES if is_csv else _HEAD_BYTES).replace(b"\0", b"")
     except OSError:
+        return is_named
+    head = data[:_HEAD_BYTES].decode("latin-1")
+    if is_named and (stand_in(data) or any(map(named_as_image, re.findall(r"\.\w+", head)))):
         return True
-    endings = re.findall(r"\.\w+", head.decode("latin-1"))
-    return bool(stand_in(head)) or any(map(named_as_image, endings))
+    has_labels = is_named or bool(_ABOUT_LABELS.search(head.partition("\n")[0]))
+    return is_csv and has_labels and 2 * (data.count(b"\n") - 1) > len(contents.images)
 
 
 def _with_a_way_out(error: InputError, way_out: dict[str, str]) -> AmbiguousError:

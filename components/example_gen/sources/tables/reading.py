@@ -19,25 +19,31 @@ from pixelgate.components.images.formats import MAX_FILE_BYTES, TOO_MANY_BYTES
 
 _JSON = (".json", ".jsonl", ".ndjson", ".manifest")
 _WORKBOOKS = (".xlsx", ".xlsm")
-UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".yaml", ".yml", ".pkl", ".arff", ".sqlite")
+OPAQUE_SUFFIXES = (
+    *(".xls", ".xlsb", ".ods", ".numbers", ".pkl", ".pickle", ".feather", ".sqlite", ".sqlite3"),
+    *(".db", ".csv.gz", ".tsv.gz", ".json.gz", ".jsonl.gz"),
+)
+_UNREAD_SUFFIXES = (*OPAQUE_SUFFIXES, ".yaml", ".yml", ".arff", ".pbtxt")
 """Of files that may hold labels, but are not read."""
-_SUFFIXES = (".csv", ".tsv", ".txt", ".lst", ".xml", ".parquet", *_JSON, *_WORKBOOKS)
+_TEXT = (".csv", ".tsv", ".tab", ".txt", ".lst", ".list", ".dat", "/labels")
+_SUFFIXES = (*_TEXT, ".xml", ".parquet", *_JSON, *_WORKBOOKS)
 
 
 def is_table(name: str) -> bool:
-    return name.lower().endswith(_SUFFIXES + UNREAD_SUFFIXES)
+    path = f"/{name.lower()}"
+    return path.endswith(_SUFFIXES + _UNREAD_SUFFIXES) and not path.endswith("thumbs.db")
 
 
 def read_sheets(name: str, path: Path, names_an_image: Callable[[str], object]) -> list[Sheet]:
     suffix = Path(name).suffix.lower()
-    if suffix in UNREAD_SUFFIXES:
+    if name.lower().endswith(_UNREAD_SUFFIXES):
         raise InputError(f"{name} is not read. If it holds labels, save it as CSV or .xlsx.")
     refuse_a_stand_in(name, path)
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{name} is {TOO_MANY_BYTES}. Divide it into several in one folder.")
     try:
         if suffix in _WORKBOOKS:
-            return _workbook(path)
+            return read_workbook(path)
         if suffix == ".parquet":
             return [_parquet(path)]
         if suffix == ".xml":
@@ -61,7 +67,7 @@ def read_text(name: str, path: Path) -> str:
         raise InputError(f"{name}, line {line}, is not UTF-8. Save the file as UTF-8.") from None
 
 
-def _workbook(path: Path) -> list[Sheet]:
+def read_workbook(path: Path) -> list[Sheet]:
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:

@@ -10,6 +10,8 @@ from pixelgate.components.example_gen.sources.item import Item
 ONE_CLASS_EACH = "pixelgate gives each image one class, and does not learn multi-label data"
 
 _SEPARATORS = re.compile(r"[|;,\[\]{}\"']+")
+_SPACES = re.compile(r" and |[\s+&/]+")
+"""What may part two labels, but is also in the names of classes."""
 _STRAY_SHARE = 0.1
 
 
@@ -59,5 +61,5 @@ def _combined(classes: set[str], is_plural: bool) -> str | None:
 
 
 def _parts(label: str, by_spaces: bool) -> set[str]:
-    parts = label.split() if by_spaces else _SEPARATORS.split(label)
+    parts = (_SPACES if by_spaces else _SEPARATORS).split(label)
     return {part.strip() for part in parts} - {""}

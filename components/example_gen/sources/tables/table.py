@@ -164,7 +164,7 @@ def combine(tables: list[Table]) -> Listing:
         classes = set().union(*(table.classes for table in tables))
         several_labels.refuse_combined_cells(first.columns.grid.name, classes, header)
     findings = list(first.columns.findings(first.name)) if not options.group_pattern else []
-    return Listing(describe(tables), split_by_folders(items), findings)
+    return Listing(describe(tables), split_by_folders(items), findings, {t.file for t in tables})
 
 
 def describe(tables: list[Table]) -> str:
