@@ -40,12 +40,12 @@ def _with_audit(text: str, command: str) -> Advice:
 
 
 def _go_back(version: int, settings: list[ChangedSetting]) -> Advice:
-    text = f"Run again with the settings of version {version}"
+    text = f"Run again with the settings of version {version}."
     if added := [each.key for each in settings if each.served is None and each.is_option]:
-        text += f", which had no {listed(added, most=len(added))}"
+        text += f" Leave out {listed(added, most=len(added))}."
     flags = [
         f"--set {shlex.quote(f'{each.key}={as_typed(each.served)}')}"
         for each in settings
         if each.served is not None and each.is_option
     ]
-    return Advice(text=f"{text}{':' if flags else '.'}", command=" ".join(flags))
+    return Advice(text=f"{text} Add:" if flags else text, command=" ".join(flags))

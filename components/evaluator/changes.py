@@ -45,14 +45,18 @@ def _in_settings(served: ModelInfo, model: ModelInfo) -> list[ChangedSetting]:
     for each in changed:
         if each.key == "files":
             each.key = "The digest of the network's files"
-    outcomes = {
-        "The image size": (str(served.shape), str(model.shape)),
-        "The network": (served.settings["model"].get("name"), model.settings["model"].get("name")),
-    }
-    if any(each.key == "model.name" for each in changed):
-        del outcomes["The network"]
+    chosen, before, now = {each.key for each in changed}, _outcomes(served), _outcomes(model)
     return changed + [
-        ChangedSetting(key=key, served=before, now=now)
-        for key, (before, now) in outcomes.items()
-        if before != now
+        ChangedSetting(key=key, served=before[key], now=now[key])
+        for key in before
+        if key not in chosen and before[key] and now[key] and before[key] != now[key]
     ]
+
+
+def _outcomes(model: ModelInfo) -> dict[str, str | int | None]:
+    """Each under the key that would bring it back. A user's own network has no name."""
+    return {
+        "images.size": f"{model.shape.width}x{model.shape.height}",
+        "images.channels": model.shape.channels,
+        "model.name": model.settings["model"].get("name"),
+    }

@@ -116,7 +116,7 @@ class ChangedSetting(BaseModel):
 
     @property
     def is_option(self) -> bool:
-        """Or else it is what the automatic options came to."""
+        """Or else it is something that no `--set` brings back."""
         return " " not in self.key
 
     def __str__(self) -> str:

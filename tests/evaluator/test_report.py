@@ -9,11 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pixelgate.components.evaluator import report
-from pixelgate.components.evaluator.advice import advise
+from pixelgate.components.evaluator.advice import _go_back, advise
+from pixelgate.components.evaluator.changes import _in_settings
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.evaluator.report import exhibits
 from pixelgate.components.evaluator.report.axis import Axis
+from pixelgate.components.evaluator.report.filters import in_common
 from pixelgate.components.example_gen.sources.layout import root_of_names
+from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.info import ModelInfo
 from pixelgate.pipeline.config.schema import Config
 from tests.browser import page  # noqa: F401
 from tests.evaluator.bench import Bench
@@ -120,13 +124,28 @@ def test_a_rejection_says_what_is_served_then_the_cause_the_cure_and_last_the_ov
         "Nothing was published, and version 1 is still served.",
         "train.epochs went from 4 to 1.",
         "Added 30 images: cat (10), dog (10), =fox (10).",
-        "settings of version 1, which had no train.shift: --set train.epochs=4",
+        "settings of version 1. Leave out train.shift. Add: --set train.epochs=4",
         "pixelgate check &#39;/my photos&#39; --labels",
         "--set gate.override=",
     ]
     assert sorted(in_order, key=text.index) == in_order
     flags = shlex.split(advise(Evaluation.read(tmp_path))[0].command)
     assert Config.load(None, flags[1::2]).train.epochs == 4
+
+
+def test_the_advice_brings_back_the_image_size_and_a_network_that_was_automatic(published):
+    served = ModelInfo.read(published.result.model_dir)
+    settings = served.settings | {"model": {"name": "cnn"}}
+    model = served.model_copy(update={"shape": ImageShape(32, 64, 3), "settings": settings})
+    flags = shlex.split(_go_back(1, _in_settings(served, model)).command)
+    config = Config.load(None, flags[1::2])
+    assert (*config.images.size, config.images.channels) == served.shape == (8, 8, 1)
+    assert config.model.name == "small-cnn"
+
+
+def test_trials_show_once_what_they_share():
+    trials = [{"name": "a", "ridge": 1}, {"name": "a", "ridge": 2}, {"name": "a"}]
+    assert in_common(trials) == {"name": "a"}
 
 
 def test_a_fall_that_passes_as_chance_gets_no_tick(tmp_path):

@@ -1,6 +1,7 @@
 """How the templates write numbers, names and commands."""
 
 import re
+from typing import Any
 
 from markupsafe import Markup
 
@@ -33,10 +34,16 @@ def with_flags(sentence: str) -> Markup:
     return Markup().join(command(part) if index % 2 else part for index, part in enumerate(parts))
 
 
+def in_common(settings: list[dict[str, Any]]) -> dict[str, Any]:
+    first, *others = settings
+    return dict(item for item in first.items() if all(item in each.items() for each in others))
+
+
 FILTERS = {
     "breakable": breakable,
     "command": command,
     "counted": count,
+    "in_common": in_common,
     "percent": percent,
     "points": points,
     "thousands": "{:,}".format,

@@ -126,7 +126,7 @@ class Inquiry:
                     finding=f"Version {self.version} takes {batch.sum():,} of the "
                     f"{count(filed.sum(), 'new image')} in {images.classes[label]!r} for "
                     f"{images.classes[likely]!r}: {_examples(images.names[batch])}.",
-                    advice=f"Look at them, and move those that are to {images.classes[likely]!r}.",
+                    advice=f"Look at them, and move the misfiled to {images.classes[likely]!r}.",
                     images=images.disputed(batch, self.served_answers),
                 )
 
