@@ -19,7 +19,7 @@ from tests.kubeflow.conftest import no_surroundings  # noqa: F401
 from tests.pusher.folders import push
 from tests.serving.servers import IMAGES, serve
 from tests.support import encode
-from tests.test_project import PAGES, examples
+from tests.test_project import PAGES, WALKTHROUGH, examples
 
 PROGRAMS = Path(sys.executable).parent
 
@@ -27,6 +27,10 @@ PROGRAMS = Path(sys.executable).parent
 def commands(page):
     lines = "".join(examples(page, "sh")).splitlines()
     return [line.partition("  #")[0] for line in lines if line.startswith("pixelgate ")]
+
+
+# The walk-through has folders and a test of its own.
+TYPED_PAGES = [page for page in PAGES if commands(page) and page != WALKTHROUGH]
 
 
 def shell(command):
@@ -51,7 +55,7 @@ def readers_folder(published, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("readers_folder")
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", TYPED_PAGES, ids=lambda page: page.name)
 def test_each_command_of_a_page_succeeds(page, published):
     if not any(command.startswith("pixelgate run") for command in commands(page)):
         shutil.copytree(published.workdir, "pixelgate-work")

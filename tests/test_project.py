@@ -11,6 +11,7 @@ from tests.pipeline import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+WALKTHROUGH = ROOT / "docs/walkthrough.md"
 
 
 def examples(page, language):
