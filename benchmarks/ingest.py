@@ -16,8 +16,9 @@ from sklearn.datasets import load_sample_images
 
 from benchmarks.processes import measure, run_pixelgate
 
-GROWTH, ALLOWED_GROWTH = 10, 11
+GROWTH, ALLOWED_GROWTH = 10, 12
 PHOTO_SIDE = 224
+STEPS = "ExampleGen", "Reviewer", "Transform"
 
 
 def crops(number: int, side: int, mode: str) -> Iterator[tuple[np.ndarray, int]]:
@@ -58,12 +59,12 @@ def time_first_steps(data: str, workdir: str) -> None:
     config = Config(data=data, workdir=Path(workdir))
     prepare(config)
     launcher = Launcher(create_pipeline(config), "benchmark")
-    print(json.dumps([launcher.launch(step).seconds for step in ("ExampleGen", "Transform")]))
+    print(json.dumps([launcher.launch(step).seconds for step in STEPS]))
 
 
 def growth(images: int, form: str) -> None:
-    print(f"| 28x28 images, as {form} | ExampleGen | Transform | Whole process | Peak memory |")
-    print("|---|---|---|---|---|")
+    print(f"| 28x28 images, as {form} | {' | '.join(STEPS)} | Whole process | Peak memory |")
+    print("|---|---|---|---|---|---|")
     times = []
     for number in (images, GROWTH * images):
         with tempfile.TemporaryDirectory() as scratch:

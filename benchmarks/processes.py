@@ -39,9 +39,13 @@ def measure(
         return Measurement(seconds, usage.ru_maxrss * 1024 / 1e9, stdout.read())
 
 
-def run_pixelgate(data: Path, workdir: Path, *settings: str, recipe: str = "") -> Measurement:
+def run_pixelgate(
+    data: Path, workdir: Path, *settings: str, recipe: str = "", release: Path | None = None
+) -> Measurement:
+    """`release` is a checkout to run in place of this one."""
     options = "--data", data, "--workdir", workdir, "--json", *(f"--set={s}" for s in settings)
-    return measure("-m", "pixelgate", "run", *([recipe] if recipe else []), *options)
+    env = {"PYTHONPATH": str(release.resolve() / "src")} if release else {}
+    return measure("-m", "pixelgate", "run", *([recipe] if recipe else []), *options, env=env)
 
 
 def epoch_seconds(run: Measurement) -> list[float]:
