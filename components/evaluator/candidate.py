@@ -35,6 +35,8 @@ class Candidate:
     """Today's test images of which it trained on a copy."""
     warmup_answers: list[list[float]] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
+    held_out_rows: np.ndarray = field(default_factory=lambda: np.arange(0))
+    """Those of its answers that come from embeddings, and not from files."""
 
 
 def examine_candidate(
@@ -63,6 +65,7 @@ def examine_candidate(
     with closing(Scorer(model_dir, evidence, "Scoring")) as scorer:
         answers = scorer.score(np.intersect1d(rows, untrained)).joined(held_out.only(rows))
         candidate = Candidate(info, labels, answers, left_out, scorer.warmup_answers())
+        candidate.held_out_rows = held_out.rows
         tried = held_out.rows[table.splits[held_out.rows] == TEST]
         if len(tried):
             tried = tried[:: math.ceil(len(tried) / _FILES_TRIED)]

@@ -12,10 +12,12 @@ from pixelgate.components.evaluator.candidate import Candidate
 from pixelgate.components.evaluator.evaluation import Check
 from pixelgate.components.evaluator.gate import Gate
 from pixelgate.components.evaluator.ledger_entries import kept_answers
+from pixelgate.components.evaluator.metrics import Answers
 from pixelgate.components.evaluator.pairing import Pairing, pair
 from pixelgate.components.evaluator.renames import current_names
 from pixelgate.components.evaluator.scoring import Evidence, Scorer
 from pixelgate.components.evaluator.setting import Setting
+from pixelgate.components.learning.served_head import head_probabilities
 from pixelgate.components.model.card import ModelCard
 from pixelgate.components.model.info import TRAINED_ON_FILE, ModelInfo
 from pixelgate.components.registry.ledger import Ledger
@@ -93,8 +95,7 @@ def _pair_with(
             evidence.untrained_test_rows(version.path, ledger), candidate.answers.rows
         )
         rows = np.setdiff1d(rows, answers.rows) if answers else rows
-        with closing(Scorer(version.path, evidence, f"Scoring version {version.number}")) as scorer:
-            scored = scorer.score(rows, may_refuse=True)
+        scored = _score(version, rows, candidate, evidence, setting)
         answers = answers.joined(scored) if answers else scored
 
     before = ledger.table if ledger else table.take(np.arange(0))
@@ -105,6 +106,19 @@ def _pair_with(
     return pair(
         candidate.answers, answers.only(fair), version.number, candidate.labels, [*names.values()]
     )
+
+
+def _score(
+    version: Version, rows: np.ndarray, candidate: Candidate, evidence: Evidence, setting: Setting
+) -> Answers:
+    """On the original files, unless the candidate's answers come from embeddings too."""
+    is_held_out = np.isin(rows, candidate.held_out_rows)
+    if len(rows) and is_held_out.all():
+        by_head = head_probabilities(version.path, setting.examples_dir, setting.store_dir, rows)
+        if by_head is not None:
+            return Answers(ModelInfo.read(version.path).classes, rows, by_head)
+    with closing(Scorer(version.path, evidence, f"Scoring version {version.number}")) as scorer:
+        return scorer.score(rows, may_refuse=True)
 
 
 def fair_rows(

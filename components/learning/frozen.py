@@ -26,6 +26,8 @@ class Embedded:
     """Positions among the classes."""
     classes: int
     embeddings: np.ndarray
+    kind: str
+    """The Embedder's."""
 
     @classmethod
     def of(
@@ -43,7 +45,8 @@ class Embedded:
         position = {name: index for index, name in enumerate(classes)}
         labels = np.array([position[label] for label in table.labels])
         order = np.lexsort((labels, table.ids))
-        return cls(table.take(order), labels[order], len(classes), embedder.embed(pixels)[order])
+        embeddings = embedder.embed(pixels)[order]
+        return cls(table.take(order), labels[order], len(classes), embeddings, embedder.kind)
 
     def features(self, readout: Readout) -> np.ndarray:
         return self.embeddings[:, : dinov2.READOUT_WIDTHS[readout]]

@@ -52,6 +52,8 @@ class ModelInfo(BaseModel):
     recipe: Recipe
     choice: Choice | None = None
     """The Tuner's, if there was one."""
+    embeddings: str | None = None
+    """Of a frozen network: the kind that its head was fitted to."""
     parameters: int
     temperature: float
     history: list[HistoryRow]

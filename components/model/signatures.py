@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from pixelgate.components.common.wildcards import without_wildcards
+from pixelgate.components.common.wording import natural_order
 from pixelgate.components.images.decoder import Decoder
 from pixelgate.components.images.graph_limits import in_slices
 from pixelgate.components.model.classifier import Classifier, KnownImages, make_classifier
@@ -111,3 +112,10 @@ def exported_weights(model_dir: Path) -> Sequence[np.ndarray]:
     """The network's weights, in Keras's order."""
     loaded = tf.saved_model.load(without_wildcards(model_dir))
     return [weight.numpy() for weight in loaded.network_weights]
+
+
+def last_exported_weights(model_dir: Path, number: int) -> Sequence[np.ndarray]:
+    """The last few of `exported_weights`, read without loading the graph."""
+    stored = tf.train.load_checkpoint(f"{without_wildcards(model_dir)}/variables/variables")
+    names = [name for name in stored.get_variable_to_shape_map() if "network_weights/" in name]
+    return [stored.get_tensor(name) for name in sorted(names, key=natural_order)[-number:]]

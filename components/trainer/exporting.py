@@ -30,6 +30,7 @@ def export_fitted(
     parameters: int,
     temperature: float,
     history: Sequence[HistoryRow] = (),
+    embeddings: str | None = None,
 ) -> None:
     task, key, settings = start.task, start.key, job.settings
     info = ModelInfo(
@@ -44,6 +45,7 @@ def export_fitted(
         settings=task.settings,
         recipe=settings.recipe,
         choice=settings.choice,
+        embeddings=embeddings,
         parameters=parameters,
         temperature=temperature,
         history=list(history),

@@ -56,6 +56,7 @@ def train_frozen(job: Job) -> None:
         trained_on=np.unique(images.table.ids),
         parameters=parameters,
         temperature=temperature,
+        embeddings=images.kind,
     )
     HeldOut(images.table.ids, probabilities).write(job.model_dir.parent)
 

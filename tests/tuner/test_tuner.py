@@ -1,6 +1,7 @@
 """The Tuner on real Examples, with the Trainer after it."""
 
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,12 @@ import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import pixelgate
-from pixelgate.components.artifacts.examples import split_dir
+from pixelgate.components.artifacts.examples import PIXELS, read_rows, split_dir
 from pixelgate.components.learning.kernel import fit_head
+from pixelgate.components.learning.served_head import head_probabilities
 from pixelgate.components.model.held_out import HeldOut
 from pixelgate.components.model.info import ModelInfo
+from pixelgate.components.model.session import SessionModel
 from pixelgate.components.networks import dinov2
 from pixelgate.components.tuner import automatic
 from pixelgate.components.tuner import study as study_module
@@ -120,7 +123,7 @@ def test_a_night_embeds_only_new_images_and_keeps_the_choice(tmp_path, caplog):
     first = pixelgate.run(config)
     assert (first.outcome, first.test_images) == ("pushed", 120)
     assert first.accuracy > 0.9
-    assert "How the settings were chosen" in first.report.read_text()
+    assert "How the network was chosen" in first.report.read_text()
     assert HeldOut.read(first.model_dir) is None
     curves = EventAccumulator(str(first.tensorboard / "validation")).Reload()
     assert curves.PluginTagToContent("hparams")
@@ -133,4 +136,13 @@ def test_a_night_embeds_only_new_images_and_keeps_the_choice(tmp_path, caplog):
     assert second.outcome == "pushed"
     embedded = [each.progress for each in caplog.records if "Embedding" in each.message]
     assert sum(progress.done for progress in embedded) == 3
+    assert "Reviewing new images" not in caplog.text  # The served head was asked, on embeddings.
     assert ModelInfo.read(second.model_dir).choice == ModelInfo.read(first.model_dir).choice
+
+    artifacts = tmp_path / "work/pipelines/classifier"
+    examples, rows = max(artifacts.glob("artifacts/ExampleGen/examples/*")), np.array([70, 3, 41])
+    [batch] = read_rows(examples, [PIXELS], np.arange(80))
+    with closing(SessionModel(second.model_dir)) as model:
+        exported = model.run("pixels", {"pixels": batch[PIXELS][rows]})["probabilities"]
+    by_head = head_probabilities(second.model_dir, examples, artifacts / "cache", rows)
+    np.testing.assert_allclose(by_head, exported, atol=0.03)

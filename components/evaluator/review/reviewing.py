@@ -2,7 +2,6 @@
 
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from pixelgate.components.evaluator.review.classes import class_objections
 from pixelgate.components.evaluator.review.labellings import Labellings
 from pixelgate.components.evaluator.setting import Setting
 from pixelgate.components.learning.features import fixed_features
+from pixelgate.components.learning.served_head import head_probabilities
 from pixelgate.components.model.card import ModelCard
 from pixelgate.components.model.info import TRAINED_ON_FILE
 from pixelgate.components.model.session import SessionModel
@@ -67,7 +67,7 @@ def _against(served: Version, table: ImageTable, setting: Setting) -> tuple[str,
     }
     images = Labellings.between(before, table, names)
     position = {old: images.classes.index(new) for old, new in names.items()}
-    answers = _ask(served, card, position, images, setting.examples_dir)
+    answers = _ask(served, card, position, images, setting)
 
     per_class = card.scores.per_class if card.scores else []
     errors = {
@@ -121,7 +121,7 @@ def _ask(
     card: ModelCard,
     position: dict[str, int],
     images: Labellings,
-    examples_dir: Path,
+    setting: Setting,
 ) -> np.ndarray:
     """The served model's class for each row that is new or is in a new class; else NOWHERE."""
     answers = np.full(len(images), NOWHERE)
@@ -129,15 +129,21 @@ def _ask(
     if not (len(asked) and position):
         return answers
     classes = np.array([position.get(name, NOWHERE) for name in card.classes])
-    done = 0
-    with closing(SessionModel(served.path)) as model:
-        for batch in read_rows(examples_dir, [PIXELS], images.rows_now[asked]):
-            probabilities = model.run("pixels", {"pixels": batch[PIXELS]})["probabilities"]
-            best = np.where(classes == NOWHERE, -1, probabilities).argmax(1)
-            answers[asked[done : done + len(best)]] = classes[best]
-            done += len(best)
-            advance("Reviewing new images", done, len(asked))
+    probabilities = _probabilities(served, images.rows_now[asked], setting)
+    answers[asked] = classes[np.where(classes == NOWHERE, -1, probabilities).argmax(1)]
     return answers
+
+
+def _probabilities(served: Version, rows: np.ndarray, setting: Setting) -> np.ndarray:
+    by_head = head_probabilities(served.path, setting.examples_dir, setting.store_dir, rows)
+    if by_head is not None:
+        return by_head
+    parts = []
+    with closing(SessionModel(served.path)) as model:
+        for batch in read_rows(setting.examples_dir, [PIXELS], rows):
+            parts.append(model.run("pixels", {"pixels": batch[PIXELS]})["probabilities"])
+            advance("Reviewing new images", sum(map(len, parts)), len(rows))
+    return np.concatenate(parts)
 
 
 def _features(
