@@ -78,3 +78,9 @@ class ModelOptions(Options):
         if sum(choice is not None for choice in (self.name, self.file, self.function)) > 1:
             raise ValueError("set only one of name, file and function")
         return self
+
+    @model_validator(mode="after")
+    def _embeddings_have_one_scaling(self) -> "ModelOptions":
+        if self.is_frozen and self.scaling not in (None, "unit"):
+            raise ValueError(f"a frozen {DINOV2} takes no scaling but `unit`")
+        return self

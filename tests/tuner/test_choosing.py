@@ -87,3 +87,8 @@ def test_a_space_is_typed_as_its_keys_are():
 def test_a_bad_space_is_refused_with_the_cause(space, cause):
     with pytest.raises(InputError, match=cause):
         Config.load(None, [f"tune.space={space}"])
+
+
+def test_a_frozen_network_refuses_a_scaling_that_its_head_was_not_fitted_to():
+    with pytest.raises(InputError, match="takes no scaling"):
+        Config.load(None, ["model.name=dinov2-small", "model.tuned_stages=0", "model.scaling=raw"])
