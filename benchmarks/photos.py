@@ -48,13 +48,13 @@ def time_runs(files: list[Path], options: argparse.Namespace, new: NewFolder) ->
 
 
 def grouped_folds(files: list[Path], new: NewFolder) -> list[Path]:
-    """Train and test folders. Copies of one picture share a fold."""
+    """Train and test folders. Copies, crops and bursts share a fold."""
     everything = lay_out(files, new())
-    found = measure("-m", "pixelgate", "check", everything, "--json").json
+    found = measure("-m", "pixelgate", "check", everything, "--labels", "--json").json
     names = sorted(str(file.relative_to(everything)) for file in everything.glob("*/*"))
     random.Random(0).shuffle(names)
     fold_of = {name: place % FOLDS for place, name in enumerate(names)}
-    for copies in [*found["duplicates"], *found["near_duplicates"]]:
+    for copies in [*found["duplicates"], *found["near_duplicates"], *found["scenes"]]:
         fold_of |= dict.fromkeys(copies, fold_of[copies[0]])
 
     folds = [new() for _ in range(FOLDS)]

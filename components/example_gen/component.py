@@ -27,6 +27,7 @@ from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.rebuilt_ledgers import rebuild_ledgers
 from pixelgate.components.example_gen.sources import locate, open_source
 from pixelgate.components.example_gen.sources.layout import root_of_names
+from pixelgate.components.learning.distribute.cluster import in_cluster
 from pixelgate.components.registry.ledger import Ledger
 
 
@@ -76,6 +77,8 @@ class Executor(StepExecutor):
             for_each=self._on_beam,
             ledger=Ledger.of_served(optional_path(ledger_dir), optional_path(serving_dir)),
             root=root_of_names(data, Path(mirror.on_disk(data, cache_dir))),
+            # The machines of a cluster must split alike, and their embeddings can differ a little.
+            store_dir=None if in_cluster() else optional_path(cache_dir),
         )
         if cache_dir:
             disown_if_changed(source.files(), Path(cache_dir))
@@ -111,7 +114,8 @@ def _report(summary: DataSummary, reused: int) -> StepReport:
 class ExampleGen(BaseBeamComponent):
     """Reads labelled images into Examples with train, validation and test splits.
 
-    With `cache_dir`, it decodes only the files that are new, and reports what has changed.
+    With `cache_dir`, it decodes only the files that are new, reports what has changed, and
+    keeps crops and bursts together.
     With `serving_dir` and `ledger_dir`, each image stays in the split that it had when the served
     version was published.
     """

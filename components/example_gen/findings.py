@@ -10,6 +10,7 @@ from pixelgate.components.common.wording import count, listed
 
 BLANK, DUPLICATES, CONFLICTS = "blank", "duplicates", "conflicting_labels"
 TEST_IN_TRAIN, NEAR_DUPLICATES = "test_in_train", "near_duplicates"
+SCENES = "scenes"
 
 _IMBALANCE = 5
 _ENOUGH_PER_CLASS = 10
@@ -26,6 +27,7 @@ class Images(NamedTuple):
     labels: list[str]
     ids: list[int]
     pictures: list[int]
+    scenes: list[int]
     splits: list[str]
     groups: list[str]
 
@@ -41,9 +43,13 @@ def examine(images: Images, counts: Counts, blank: list[str]) -> tuple[list[str]
         if images.splits[row] == TEST
     ]
     conflicts = [rows for rows in copies if len({images.labels[row] for row in rows}) > 1]
+    scenes = [
+        rows for rows in _copies(images.scenes) if len({images.pictures[row] for row in rows}) > 1
+    ]
     rows_by_kind = {
         DUPLICATES: _copies(images.ids),
         NEAR_DUPLICATES: [rows for rows in copies if len({images.ids[row] for row in rows}) > 1],
+        SCENES: scenes,
         CONFLICTS: conflicts,
         TEST_IN_TRAIN: leaks,
     }
@@ -54,6 +60,7 @@ def examine(images: Images, counts: Counts, blank: list[str]) -> tuple[list[str]
     sentences = [
         *_about_images(flagged),
         *_about_groups(images),
+        *_about_scenes(images, scenes),
         *_about_classes(sizes),
     ]
     return sentences, flagged
@@ -87,6 +94,14 @@ def _about_groups(images: Images) -> Iterator[str]:
         yield (
             f"The split has {count(len(both), 'group')} in both train and test, "
             f"which flatters the score: {listed(both)}."
+        )
+
+
+def _about_scenes(images: Images, scenes: list[list[int]]) -> Iterator[str]:
+    if both := [rows for rows in scenes if {TRAIN, TEST} <= {images.splits[row] for row in rows}]:
+        yield (
+            f"The split has crops or bursts of {count(len(both), 'scene')} in both train and test, "
+            f"which can flatter the score: {listed([images.names[row] for row in both[0]])}."
         )
 
 

@@ -29,6 +29,7 @@ from pixelgate.components.example_gen.findings import Images, examine
 from pixelgate.components.example_gen.fingerprint import with_known_keys
 from pixelgate.components.example_gen.options import ImageOptions
 from pixelgate.components.example_gen.recognition import known_ids, pictures_of, settled_splits
+from pixelgate.components.example_gen.scenes import scenes_of
 from pixelgate.components.example_gen.shape import choose_reading
 from pixelgate.components.example_gen.sources.item import Item, Source
 from pixelgate.components.example_gen.splits import Member, assign_splits, group_keys
@@ -65,7 +66,7 @@ class Inventory:
         return ImageTable(
             ids=np.array(images.ids),
             pictures=np.array(images.pictures),
-            groups=np.array(group_keys(images.pictures, images.groups)),
+            groups=np.array(group_keys(images.scenes, images.groups)),
             labels=np.array(images.labels, object),
             splits=np.array(images.splits, object),
             names=np.array(images.names, object),
@@ -83,9 +84,18 @@ def ingest(
     for_each: ForEach = in_turn,
     ledger: Ledger | None = None,
     root: str = "",
+    store_dir: Path | None = None,
 ) -> Inventory:
     found = take_inventory(
-        source, options, data, scratch, cache_dir, for_each, ledger, keep_pixels=True
+        source,
+        options,
+        data,
+        scratch,
+        cache_dir,
+        for_each,
+        ledger,
+        keep_pixels=True,
+        store_dir=store_dir,
     )
     if found.fault:
         raise InputError(found.fault)
@@ -115,8 +125,12 @@ def take_inventory(
     for_each: ForEach = in_turn,
     ledger: Ledger | None = None,
     keep_pixels: bool = False,
+    store_dir: Path | None = None,
 ) -> Inventory:
-    """Decodes and splits the images, and says what is wrong with them."""
+    """Decodes and splits the images, and says what is wrong with them.
+
+    With `keep_pixels` and a `store_dir` for embeddings, it also keeps crops and bursts together.
+    """
     listing = source.read(scratch)
     items = listing.items
     labels = list(map(cache(_class_name), (item.label for item in items)))
@@ -143,11 +157,17 @@ def take_inventory(
     readable = np.array(positions, int)
     looks = Looks.joined(outcome.looks for outcome in outcomes.values()).take(readable)
     readable_ids = known_ids(np.array(ids)[readable], looks, ledger)
+    readable_labels = [labels[at] for at in positions]
+    scenes = pictures = pictures_of(readable_ids, looks, shape, ledger)
+    # One chance likeness would join two of the user's groups, which say more anyway.
+    if keep_pixels and store_dir and not any(item.group for item in items):
+        scenes = scenes_of(pictures, readable_labels, looks, chunks, readable, store_dir)
     images = _split(
         [items[at] for at in positions],
-        [labels[at] for at in positions],
+        readable_labels,
         readable_ids.tolist(),
-        pictures_of(readable_ids, looks, shape, ledger).tolist(),
+        pictures.tolist(),
+        scenes.tolist(),
         settled_splits(ledger),
         options,
     )
@@ -178,14 +198,16 @@ def _split(
     labels: list[str],
     ids: list[int],
     pictures: list[int],
+    scenes: list[int],
     settled: dict[int, str],
     options: ImageOptions,
 ) -> Images:
     groups, given = [item.group for item in items], [item.split for item in items]
-    keys = group_keys(pictures, groups)
+    keys = group_keys(scenes, groups)
     members = map(Member, keys, labels, given, pictures, map(settled.get, pictures))
     splits = assign_splits(list(members), options)
-    return Images([_text(item.name) for item in items], labels, ids, pictures, splits, groups)
+    names = [_text(item.name) for item in items]
+    return Images(names, labels, ids, pictures, scenes, splits, groups)
 
 
 def _ids_by_split_and_class(images: Images) -> dict[str, dict[str, list[int]]]:

@@ -94,6 +94,7 @@ def test_what_is_wrong_is_found_and_named(read, flawed):
         "blank": [["train/Two/blank.png"]],
         "duplicates": [leak, conflict],
         "near_duplicates": [],
+        "scenes": [],
         "conflicting_labels": [conflict],
         "test_in_train": [leak],
     }

@@ -40,7 +40,9 @@ def check(
         from pixelgate.components.example_gen.findings import foresee_the_test
         from pixelgate.components.example_gen.ingest import take_inventory
 
-        found = take_inventory(opened, options, data, Path(scratch), keep_pixels=labels)
+        found = take_inventory(
+            opened, options, data, Path(scratch), keep_pixels=labels, store_dir=Path(scratch)
+        )
         found.summary.findings.extend(foresee_the_test(found.images))
         suspects = _suspects(found, Path(scratch)) if labels and not found.fault else []
         session.terminal.clear_activity()
