@@ -121,16 +121,15 @@ def _about_classes(sizes: Counter[str]) -> Iterator[str]:
         yield f"Separate classes that differ only in letter case or spaces: {listed(alike)}."
 
 
-def foresee_the_test(images: Images) -> Iterator[str]:
+def foresee_the_test(images: Images, *, scores_every_split: bool) -> Iterator[str]:
     """For `check` alone: a run says what its test could not tell only when that matters."""
     placed = list(zip(images.pictures, images.labels, images.splits, strict=True))
     trained = {picture for picture, _, split in placed if split == TRAIN}
     fair = {(p, label) for p, label, split in placed if split == TEST and p not in trained}
-    scored, classes, total = (
-        Counter(label for _, label in fair),
-        sorted(set(images.labels)),
-        len(fair),
-    )
+    if scores_every_split:
+        fair = {(picture, label) for picture, label, _ in placed}
+    scored, total = Counter(label for _, label in fair), len(fair)
+    classes = sorted(set(images.labels))
     small = sorted((c for c in classes if scored[c] < _ENOUGH_PER_CLASS), key=scored.__getitem__)
     if small:
         yield (

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from pixelgate.components.common.errors import InputError
+from pixelgate.components.example_gen.findings import Images, foresee_the_test
 from tests.example_gen.files import PNG, write
 from tests.support import cli, digits, encode, write_folders
 
@@ -101,6 +102,13 @@ def test_what_is_wrong_is_found_and_named(read, flawed):
     text = " ".join(summary.findings)
     for part in ("two has 22 images, and Two has 1", "'Two' and 'two'"):
         assert part in text
+
+
+def test_a_small_test_split_is_no_worry_where_every_image_is_scored():
+    rows, splits = list(range(240)), ["train"] * 230 + ["test"] * 10
+    images = Images(list(map(str, rows)), ["a", "b"] * 120, rows, rows, rows, splits, [""] * 240)
+    assert len(list(foresee_the_test(images, scores_every_split=False))) == 2
+    assert list(foresee_the_test(images, scores_every_split=True)) == []
 
 
 def test_check_reports_it_all_and_exits_with_two_if_a_run_would_stop(read, flawed):

@@ -43,7 +43,9 @@ def check(
         found = take_inventory(
             opened, options, data, Path(scratch), keep_pixels=labels, store_dir=Path(scratch)
         )
-        found.summary.findings.extend(foresee_the_test(found.images))
+        # Photos get a frozen network, which is scored on every image as if it were held out.
+        every_split = not (found.summary.shape.is_small or found.summary.test_is_given)
+        found.summary.findings += foresee_the_test(found.images, scores_every_split=every_split)
         suspects = _suspects(found, Path(scratch)) if labels and not found.fault else []
         session.terminal.clear_activity()
         if as_json:
