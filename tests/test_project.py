@@ -12,10 +12,16 @@ from tests.pipeline import reference
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 WALKTHROUGH = ROOT / "docs/walkthrough.md"
+FILE_SUFFIXES = (".onnx", ".tflite", ".keras", ".safetensors", ".csv", ".npz", ".txt")
 
 
 def examples(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def test_the_configuration_reference_is_current():
@@ -23,21 +29,16 @@ def test_the_configuration_reference_is_current():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_page_names_only_keys_and_files_that_exist(page):
+def test_a_page_names_only_keys_files_and_headings_that_exist(page):
     text, keys = page.read_text(), dict(option_fields(Config))
     sections = "|".join({key.partition(".")[0] for key in keys if "." in key})
     named = re.findall(rf"(?:`|--set )((?:{sections})\.\w+)[`=:]", text)
-    not_keys = {
-        "model.onnx",
-        "model.tflite",
-        "model.keras",
-        "model.safetensors",
-        "train.csv",
-        "train.npz",
-    }
-    assert {key for key in named if not any(k.startswith(key) for k in keys)} <= not_keys
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    named = [key for key in named if not key.endswith(FILE_SUFFIXES)]
+    assert [key for key in named if not any(k.startswith(key) for k in keys)] == []
+    for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not heading or heading in anchors(target), f"{file}#{heading}"
 
 
 def test_the_example_configuration_loads(tmp_path):
