@@ -13,7 +13,7 @@ from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import advance, log
 from pixelgate.components.common.threads import map_ahead
 from pixelgate.components.common.wording import count
-from pixelgate.components.example_gen.sources import cifar, class_names, idx, npz, svhn, tfrecords
+from pixelgate.components.example_gen.sources import cifar, idx, name_lists, npz, svhn, tfrecords
 from pixelgate.components.example_gen.sources.tables.finder import LABELS_FOLDERS
 from pixelgate.components.images.archives import is_archive
 from pixelgate.components.images.formats import is_visible, named_as_image, named_as_unsupported
@@ -102,7 +102,7 @@ def _objects_of(source: Bucket) -> list[_Object]:
 
 def _may_go_with_labels(name: str) -> bool:
     is_an_image = named_as_image(name) or named_as_unsupported(name) or not Path(name).suffix
-    return is_an_image or class_names.is_named_as_list(name)
+    return is_an_image or name_lists.is_named_as_list(name)
 
 
 def _by_file_name(objects: list[_Object]) -> dict[str, _Object]:

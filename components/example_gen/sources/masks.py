@@ -112,7 +112,7 @@ def _twins(images: dict[str, Place]) -> dict[tuple[str, str], dict[str, str]]:
     folders = {name.rpartition("/")[0] for name in images}
     apart = {folder for folder in folders if _A_MASK_WORD.search(folder)}
     photos: dict[tuple[str | None, str], str] = {}  # By folder and stem. None is any folder.
-    suspects = []
+    suspects: list[tuple[str, str, tuple[str | None, str]]] = []
     for name in sorted(images, key=lambda name: name.lower().endswith(".png")):
         folder, stem = _folder_and_stem(name)
         if (photo := photos.setdefault((folder, stem), name)) != name:

@@ -61,7 +61,11 @@ def find_lists(
 
 
 def may_list(name: str, options: ImageOptions) -> bool:
-    return name == options.class_names or bool(_FILE_NAME.search(name))
+    return name == options.class_names or is_named_as_list(name)
+
+
+def is_named_as_list(name: str) -> bool:
+    return bool(_FILE_NAME.search(name))
 
 
 def _read(name: str, path: Path) -> Names | None:
