@@ -65,7 +65,7 @@ def compare_with_production(
         if pairing and release and model_id == release.anchor:
             production.anchor = model_id, pairing
         if ModelCard.read(version.path).overridden:
-            break  # Someone accepted a fall here, so what came before sets no bar.
+            break  # Someone accepted a fall here, so earlier versions are not compared.
 
     if pairing := pairings.pop(served, None):
         settled = np.ones(len(pairing.rows), bool)
@@ -147,7 +147,10 @@ def fair_rows(
 def _same_recipe(candidate: ModelInfo, served: ModelInfo) -> bool:
     """Another seed is another draw, and what the Tuner sets in a network is no one's choice."""
     chosen = [{**model.recipe, "train.seed": None} for model in (candidate, served)]
-    networks = [(model.shape, model.settings["model"]["name"]) for model in (candidate, served)]
+    networks = [
+        (model.shape, model.pixel_range, model.settings["model"]["name"])
+        for model in (candidate, served)
+    ]
     return chosen[0] == chosen[1] and networks[0] == networks[1]
 
 

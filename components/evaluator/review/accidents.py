@@ -11,6 +11,7 @@ from scipy.stats import betabinom, binom
 from pixelgate.components.common.arrays import NOWHERE
 from pixelgate.components.common.wording import count, listed
 from pixelgate.components.evaluator.objections import Objection
+from pixelgate.components.evaluator.review.classes import is_misspelling
 from pixelgate.components.evaluator.review.labellings import Labellings
 from pixelgate.components.evaluator.review.witness import FeaturesOf, Witness
 
@@ -110,8 +111,16 @@ class Inquiry:
 
     def _moves_away(self, moved: np.ndarray) -> bool:
         images = self.labellings
-        leads = self._witness.leads(moved, images.earlier_labels, images.labels)
-        return binom.sf(np.sum(leads > 0) - 1, len(leads), 0.5) < 0.05
+        if not _are_mostly_positive(
+            self._witness.leads(moved, images.earlier_labels, images.labels)
+        ):
+            return False
+        # The images of a batch that was misfiled vouch for each other, so leave them all out.
+        # That is fair only while most of their old class stays to stand for it.
+        left = np.bincount(images.earlier_labels[moved], minlength=len(images.classes))
+        if np.any(left > images.count(images.was_there) / 2):
+            return True
+        return not _are_mostly_positive(self._witness.leads_of_new_labels(moved))
 
     def _misfiled(self) -> Iterator[Objection]:
         """Scattered disagreement is hard examples. A run of one class taken for another is not."""
@@ -180,18 +189,27 @@ class Inquiry:
         for label, likely in _common_pairs(images.labels[fresh], self.served_answers[fresh]):
             filed = fresh & (images.labels == label)
             taken = np.sum(self.served_answers[filed] == likely)
-            if taken < max(_FEWEST_IN_NEW_CLASS, 0.6 * filed.sum()):
+            if taken < 0.6 * filed.sum():
                 continue
             old = images.is_there & (images.labels == likely)
-            if self._witness.separability(filed, old) < _INSEPARABLE:
-                new_name, old_name = images.classes[label], images.classes[likely]
-                yield Objection(
-                    name="A new class looks like an old one",
-                    finding=f"Nothing tells the {count(filed.sum(), 'image')} of the new class "
-                    f"{new_name!r} from those of {old_name!r}: {_examples(images.names[filed])}.",
-                    advice=f"If they are one class, move them to {old_name!r}.",
-                    images=images.disputed(filed, self.served_answers),
-                )
+            new_name, old_name = images.classes[label], images.classes[likely]
+            new_class = f"the {count(filed.sum(), 'image')} of the new class {new_name!r}"
+            # One day's photos can be told from the rest of their class, so the name counts too.
+            if is_misspelling(new_name, old_name, images.classes):
+                finding = f"Version {self.version} takes {new_class} for {old_name!r}"
+            elif (
+                taken >= _FEWEST_IN_NEW_CLASS
+                and self._witness.separability(filed, old) < _INSEPARABLE
+            ):
+                finding = f"Nothing tells {new_class} from those of {old_name!r}"
+            else:
+                continue
+            yield Objection(
+                name="A new class looks like an old one",
+                finding=f"{finding}: {_examples(images.names[filed])}.",
+                advice=f"If they are one class, move them to {old_name!r}.",
+                images=images.disputed(filed, self.served_answers),
+            )
 
     def _harm(self) -> Iterator[Objection]:
         """Whatever the cause, today's data must teach the settled images as well as before."""
@@ -233,6 +251,11 @@ def _chance_of(mistakes: int, images: int, known_mistakes: int, known_images: in
     trust = min(1, _MOST_KNOWN_IMAGES / max(known_images, 1))
     wrong, right = trust * known_mistakes + 0.25, trust * (known_images - known_mistakes) + 2
     return float(betabinom.sf(mistakes - 1, images, wrong, right))
+
+
+def _are_mostly_positive(values: np.ndarray) -> bool:
+    """By a sign test at 5%."""
+    return binom.sf(np.sum(values > 0) - 1, len(values), 0.5) < 0.05
 
 
 def _are_as_sure(leads: np.ndarray, usual_leads: np.ndarray) -> bool:

@@ -2,7 +2,8 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from pixelgate.components.evaluator.options import GateOptions
 from pixelgate.components.evaluator.review.labellings import Labellings
 
 _MOST_VOTES = 0.7
+_ALIKE_IN_SPELLING = 0.8
 
 
 def class_objections(
@@ -52,6 +54,19 @@ def class_objections(
             f"{_flag('renamed_classes', options.renamed_classes | swapped)}.",
             images=images.disputed(moved, images.earlier_labels),
         )
+
+
+def is_misspelling(new: str, old: str, classes: Sequence[str]) -> bool:
+    """Not where names are alike by design: `A` and `a`, `bay1` and `bay10`, or a whole series."""
+    if len(old) == 1 or [*filter(str.isdigit, new)] != [*filter(str.isdigit, old)]:
+        return False
+    likeness = {
+        name: SequenceMatcher(None, name.casefold().strip(), old.casefold()).ratio()
+        for name in classes
+        if name != old
+    }
+    of_new = likeness.pop(new)
+    return of_new >= _ALIKE_IN_SPELLING and of_new > max(likeness.values(), default=0)
 
 
 def _destinations(images: Labellings) -> dict[str, str]:

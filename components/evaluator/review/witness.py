@@ -77,6 +77,16 @@ class Witness:
         one, other = (np.broadcast_to(each, len(self._all))[rows] for each in (one, other))
         return self.scores[known, one] - self.scores[known, other]
 
+    def leads_of_new_labels(self, moved: np.ndarray) -> np.ndarray:
+        """By how much it prefers the new labels to the old, having seen none of these pictures."""
+        images = self._all
+        scores = self._scores_from(
+            images.was_there & ~np.isin(images.pictures, images.pictures[moved])
+        )
+        known = np.flatnonzero(moved[self._rows])
+        rows = self._rows[known]
+        return scores[known, images.labels[rows]] - scores[known, images.earlier_labels[rows]]
+
     @cached_property
     def harm(self) -> Harm:
         """New classes are left out, since they make a harder task."""
