@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
+from pixelgate.components.registry.ledger import Ledger
+from pixelgate.pipeline.workdir.layout import Workdir
 from tests.faults.commands import pixelgate
 from tests.support import digits
 
@@ -145,8 +147,10 @@ def test_copies_do_not_make_up_for_lost_images(site):
 
 def test_a_mistyped_folder_and_slipped_labels_stop_the_run(site):
     site.file("one", 100, 130, under="One")
-    assert "the new class 'One' from those of 'one'" in site.stops()["reason"]
-    shutil.rmtree(site.data / "One")
+    assert "the new class 'One' for 'one'" in site.stops()["reason"]
+    (site.data / "One").rename(site.data / "New folder")
+    assert "the new class 'New folder' from those of 'one'" in site.stops()["reason"]
+    shutil.rmtree(site.data / "New folder")
     for path in site.files("one")[:12]:
         path.rename(site.data / "zero" / path.name)
     assert "12 images went from 'one' to 'zero'" in site.stops()["reason"]
@@ -165,6 +169,10 @@ def test_honest_weeks_pass(site):
     grown = site.run()
     assert grown.json["outcome"] == "pushed"
     assert "There again, resized or saved anew, and counted once: 30 pictures" in grown.errors
+    workdir = Workdir(site.workdir, "classifier")
+    table = Ledger.of_served(workdir.ledgers, workdir.serving).table
+    sides = dict(zip(table.names, table.splits, strict=True))
+    assert all(side == sides[name.replace("-again", "")] for name, side in sides.items())
 
     for path in list(site.data.rglob("*-again.jpg")):
         path.unlink()
