@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from pixelgate.pipeline.cli import main
 
-_STEPS = ("example_gen", "evaluator.review", "transform", "trainer", "evaluator", "pusher")
+_STEPS = ("example_gen", "evaluator.review", "transform", "tuner", "trainer", "evaluator", "pusher")
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pixelgate.components.common.progress import log
 
-STEPS = ("ExampleGen", "Transform", "Trainer", "Evaluator", "Pusher")
+STEPS = ("ExampleGen", "Reviewer", "Transform", "Tuner", "Trainer", "Evaluator", "Pusher")
 START, FINISH = "start", "finish"
 """Before the first step and after the last. Retention works in both."""
 

@@ -1,4 +1,4 @@
-"""kill -9 at 30 seeded moments. tests/pusher/kills.py tries every moment of a version's move."""
+"""kill -9 at 34 seeded moments. tests/pusher/kills.py tries every moment of a version's move."""
 
 from functools import partial
 
@@ -9,7 +9,9 @@ from tests.faults.moments import FINISH, START, at, kill
 KILLS = {
     START: 1,
     "ExampleGen": 4,
+    "Reviewer": 2,
     "Transform": 3,
+    "Tuner": 2,
     "Trainer": 6,
     "Evaluator": 4,
     "Pusher": 4,
