@@ -192,6 +192,9 @@ READ = {
     "names among other columns": (
         FLAT, {"a.csv": NUMBERED, "classes.csv": "id,name,count\n0,cat,4\n1,dog,4\n2,fox,4"}
     ),
+    "names under a title": (
+        FLAT, {"a.csv": NUMBERED, "classes.csv": "Our pets\n,\nNr,Tier\n0,cat\n,\n1,dog\n2,fox"}
+    ),
     "names on one line, for floats": (
         FLAT, {"a.csv": table("file,label", "{n}.jpg,{k}.0"), "classes.txt": "cat, dog, fox"}
     ),
@@ -395,6 +398,12 @@ def test_a_file_labels_the_split_that_has_no_class_folders(tmp_path):
 )  # fmt: skip
 def test_what_is_left_out_is_named(given, files, finding, tmp_path):
     assert finding in listing_of(build(tmp_path, FOLDERS, files) / given).findings[0]
+
+
+def test_a_look_up_that_failed_is_no_class(tmp_path):
+    rows = table("file,label", "{n}.jpg,{label}").replace("\n0.jpg,cat", "\n0.jpg,#N/A")
+    listing = listing_of(build(tmp_path, FLAT, {"a.csv": rows}))
+    assert (listing.classes, listing.items[0].place.problem) == (set(CLASSES), "it has no label")
 
 
 def test_unassigned_is_no_split(tmp_path):

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Callable, Collection
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ _FILE_NAME = re.compile(
 )
 _JSON_KEYS = ("classes", "class_names", "id2label", "label2id", "names", "categories")
 _HEADER = re.compile(r"(?i)((class|label|category|name|id|index)(es|s)?[\W_]*)+")
-_NUMBER_FIRST = re.compile(r'"?(\d+)"?[\s,;:=]+"?([^"]+)"?')
+_NUMBER_FIRST = re.compile(r'"?(\d+)(?:\.0)?"?[\s,;:=]+"?([^"]+)"?')
 _NUMBER_LAST = re.compile(r'"?([^"]+?)"?[,;:=\t]\s*"?(\d+)"?')
 _NAME_COLUMN = re.compile(r"(?i)((class|label|category|display)[ _]?)?name")
 _PARSERS: dict[str, Callable[[str], Any]] = {
@@ -97,7 +98,7 @@ def _in_workbook(path: Path) -> Names | None:
 
 
 def _in_lines(text: str) -> Names | None:
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    lines = [line.strip() for line in text.splitlines() if line.strip(" \t,;")]
     if len(lines) == 1:
         return [name.strip() for name in lines[0].split(",")] if "," in lines[0] else None
     if lines and len(header := re.split("[,;\t]", lines[0])) > 2 and not re.search(r"\d", lines[0]):
@@ -105,10 +106,10 @@ def _in_lines(text: str) -> Names | None:
     if lines and _HEADER.fullmatch(lines[0]):
         lines = lines[1:]
     for pattern, number, name in (_NUMBER_FIRST, 1, 2), (_NUMBER_LAST, 2, 1):
-        for rows in lines, lines[1:]:  # The first line may be a header in any words.
-            matches = list(filter(None, map(pattern.fullmatch, rows)))
-            if len(matches) == len(rows) > 1:
-                return _by_number([(match[number], match[name]) for match in matches])
+        # A title and a header, in any words, may stand above the rows.
+        rows = list(takewhile(bool, map(pattern.fullmatch, reversed(lines))))
+        if len(rows) > 1 and 2 * len(rows) >= len(lines):
+            return _by_number([(row[number], row[name]) for row in rows if row])
     return None if any("\t" in line or re.search(r",\S", line) for line in lines) else lines
 
 

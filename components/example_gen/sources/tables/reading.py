@@ -53,6 +53,8 @@ def read_sheets(name: str, path: Path, names_an_image: Callable[[str], object]) 
         return [separated.read(read_text(name, path), names_an_image)]
     except InputError:
         raise
+    except KeyError as error:
+        raise InputError(f"Cannot read {name}: a part of it lacks {error}.") from None
     except Exception as error:  # Each library fails in its own way.
         raise InputError(f"Cannot read {name}: {str(error).rstrip('.')}.") from None
 

@@ -1,5 +1,6 @@
 """A file that names images: a row for each, with its label, its split or its group."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,6 +35,7 @@ from pixelgate.components.images.formats import named_as_image
 
 _MISSING = Place("", problem="no such image")
 _UNLABELLED = Place("", problem="it has no label")
+_A_FORMULAS_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL)!)")
 _ENOUGH_ROWS = 10
 
 
@@ -83,6 +85,8 @@ class Table:
     def add(self, row: Row, find: Callable[[str, str | None], list[Match]]) -> None:
         columns, cells = self.columns, row.cells
         typed, label, split = cells[columns.image], columns.label_of(cells), self.split
+        if _A_FORMULAS_ERROR.fullmatch(label):
+            label = ""
         try:
             if "\n" in label and self.options.combined_labels:
                 label = " + ".join(sorted(label.split("\n")))
