@@ -69,6 +69,10 @@ class ModelOptions(Options):
         return bool(self.resolution or self.readout or self.ridge)
 
     @property
+    def rules_out_dinov2(self) -> bool:
+        return bool(self.file or self.function) or self.name not in (None, DINOV2)
+
+    @property
     def is_frozen(self) -> bool:
         """Whether only a head is fitted, in closed form, with no training loop."""
         return self.asks_for_dinov2 and self.tuned_stages == 0

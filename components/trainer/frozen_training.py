@@ -9,6 +9,7 @@ from pixelgate.components.common.progress import StepReport
 from pixelgate.components.common.splits import TEST, TRAIN
 from pixelgate.components.common.wording import count
 from pixelgate.components.learning.calibration import cross_entropy, fit_temperature
+from pixelgate.components.learning.distribute.devices import configure_tensorflow
 from pixelgate.components.learning.frozen import LOGITS_PER_SCORE, Embedded, install_head
 from pixelgate.components.learning.known_images import study_frozen
 from pixelgate.components.learning.task import Task
@@ -22,6 +23,7 @@ from pixelgate.components.trainer.starting import Start
 def train_frozen(job: Job) -> None:
     """Writes the model, its held-out answers, its scores for tracking and the job's result."""
     settings = job.settings
+    configure_tensorflow(settings.train)
     task = Task(job.examples_dir, job.transform_dir, settings.model, settings.train)
     options = task.network.filled(task.model, task.data.shape)
     assert options.readout and options.ridge

@@ -2,6 +2,7 @@
 
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.progress import log
+from pixelgate.components.learning.distribute.devices import configure_tensorflow
 from pixelgate.components.model.choice import Basis, Choice
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.networks import dinov2
@@ -34,6 +35,7 @@ def choose(study: Study) -> Choice:
         )
         return Choice(reason=reason, recipe=recipe)
 
+    configure_tensorflow(settings.train)  # A trial would be too late, after the embedding.
     decision = search(study) if searches else choose_automatically(study)
     basis = Basis.of(study.table, shape)
     return Choice(**decision._asdict(), recipe=recipe, trials=study.trials, basis=basis)

@@ -5,7 +5,6 @@ from pixelgate.components.common.splits import TRAIN
 from pixelgate.components.learning.distribute.cluster import in_cluster
 from pixelgate.components.learning.recipe import recipe_of
 from pixelgate.components.networks.catalog import SMALLEST_RESNET_SIDE
-from pixelgate.components.networks.options import DINOV2
 from pixelgate.components.tuner.options import TunerSettings
 
 _OF_A_HEAD = {"model.name", "model.resolution", "model.readout", "model.ridge", "train.seed"}
@@ -17,7 +16,7 @@ _MOST_SMALL_IMAGES_TO_WEIGH = 20_000
 def why_nothing_is_open(settings: TunerSettings, data: DataSummary) -> str | None:
     """None if the data is to decide between the frozen network and training."""
     model, shape = settings.model, data.shape
-    if model.file or model.function or model.name not in (None, DINOV2):
+    if model.rules_out_dinov2:
         return "The configuration names the network."
     if in_cluster():
         return "The workers of a cluster must agree, so none of them chooses."

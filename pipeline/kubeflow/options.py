@@ -34,7 +34,7 @@ class Toleration(Options):
 
 class TrainerResources(Resources):
     cpu: float = Field(2, ge=0.01)
-    """Cores reserved for the Trainer's pod, or for each worker's."""
+    """Cores reserved for the Trainer's pod or each worker's, and for the Tuner's."""
     memory_gb: float = Field(8, ge=0.1)
     """Memory reserved for that pod, and its limit."""
     gpus: int = Field(0, ge=0)

@@ -20,18 +20,25 @@ VERDICT = "verdict"
 SHARED_MEMORY = "/dev/shm"
 """NCCL needs more there than the 64 MB that a container gets."""
 
-_WATCHING_WORKERS = Resources(cpu=0.25, memory_gb=2)
+_ONLY_LOADING_TFX = Resources(cpu=0.25, memory_gb=2)
 _READING_THE_OUTCOME = Resources(cpu=0.1, memory_gb=0.5)
 
 
 def task_resources(config: Config, task: str) -> Resources:
     if task == VERDICT:
         return _READING_THE_OUTCOME
-    if task == TRAINER.name.lower() and config.train.workers > 1:
-        return _WATCHING_WORKERS
-    if task == TUNER.name.lower():  # It embeds and trains too.
-        return config.kubeflow.trainer
-    return getattr(config.kubeflow, to_snake(task), Resources())
+    if task == TRAINER.name.lower() and trains_in_workers(config):
+        return _ONLY_LOADING_TFX
+    if task == TUNER.name.lower():  # To choose, it embeds and trains.
+        is_settled = config.model.rules_out_dinov2 or trains_in_workers(config)
+        may_choose = config.tune.searches or not is_settled
+        return config.kubeflow.trainer if may_choose else _ONLY_LOADING_TFX
+    return getattr(config.kubeflow, to_snake(task))
+
+
+def trains_in_workers(config: Config) -> bool:
+    """A frozen network's head is fitted in the step's own pod."""
+    return config.train.workers > 1 and not config.model.is_frozen
 
 
 def resource_spec(resources: Resources) -> dict:

@@ -23,6 +23,7 @@ from pixelgate.pipeline.cli.session import Session
 from pixelgate.pipeline.dag import create_pipeline
 from pixelgate.pipeline.kubeflow import mysql, unchanged
 from pixelgate.pipeline.kubeflow.notes import Notes
+from pixelgate.pipeline.kubeflow.pods import trains_in_workers
 from pixelgate.pipeline.kubeflow.retries import retried
 from pixelgate.pipeline.kubeflow.settings import MOUNT, Settings
 from pixelgate.pipeline.kubeflow.volume import check_workdir, keep_downloads
@@ -86,7 +87,7 @@ class Run:
         self._id, self._settings, self._workdir, self._load = run_id, settings, workdir, load
         self._config, self._notes = settings.config, Notes(workdir, run_id)
         in_a_pod = "KUBERNETES_SERVICE_HOST" in os.environ
-        self._needs_a_job = in_a_pod and self._config.train.workers > 1
+        self._needs_a_job = in_a_pod and trains_in_workers(self._config)
         self._result = self._notes.read("result")
 
     @property

@@ -93,7 +93,7 @@ def test_steps_are_retried_even_after_days_but_a_verdict_is_final():
         assert int(task["retryPolicy"]["backoffMaxDuration"][:-1]) > 7 * 86400
 
 
-def test_only_the_trainer_gets_gpus_and_in_both_spellings():
+def test_the_trainer_gets_gpus_in_both_spellings():
     spec, executors = documents(*GPUS, "kubeflow.example_gen.memory_gb=2.5")
     gpu = "nvidia.com/gpu"
     both = {"type": gpu, "count": "3", "resourceType": gpu, "resourceCount": "3"}
@@ -108,10 +108,22 @@ def test_only_the_trainer_gets_gpus_and_in_both_spellings():
     assert (shared_memory["mountPath"], shared_memory["medium"]) == ("/dev/shm", "Memory")
 
 
-def test_a_trainer_that_only_watches_workers_holds_no_gpu():
-    spec, executors = documents(*GPUS, "train.workers=2")
-    assert "accelerator" not in container(spec, "trainer")["resources"]
-    assert "nodeSelector" not in executors["exec-trainer"]
+@pytest.mark.parametrize(
+    ("options", "holders"),
+    [
+        ("", {"tuner", "trainer"}),
+        ("model.name=resnet18", {"trainer"}),
+        ("model.name=resnet18 tune.trials=3", {"tuner", "trainer"}),
+        ("train.workers=2", set()),
+        ("train.workers=2 tune.trials=3", {"tuner"}),
+        ("train.workers=2 model.name=dinov2-small model.tuned_stages=0", {"tuner", "trainer"}),
+    ],
+)
+def test_only_a_task_that_can_use_gpus_waits_for_them(options, holders):
+    spec, executors = documents(*GPUS, *options.split())
+    for task in spec["root"]["dag"]["tasks"]:
+        assert ("accelerator" in container(spec, task)["resources"]) == (task in holders)
+        assert ("nodeSelector" in executors[f"exec-{task}"]) == (task in holders)
 
 
 def test_the_output_is_the_same_from_any_folder(tmp_path, monkeypatch):

@@ -144,6 +144,16 @@ def test_weights_that_are_only_on_the_volume_are_not_taken_for_a_repository(tmp_
         assert config.model.weights == str(tmp_path / "weights/small")
 
 
+def test_a_tuner_that_finds_no_gpu_fails_and_the_steps_before_need_none(
+    published, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("tensorflow.config.list_physical_devices", lambda kind: [])
+    run = Pods("run", published.data, tmp_path, "kubeflow.trainer.gpus=1", "tune.trials=2")
+    run.launch("ExampleGen", "Reviewer", "Transform")
+    with pytest.raises(InputError, match="finds no GPU"):
+        run.launch("Tuner")
+
+
 def test_a_run_id_that_was_not_filled_in_is_refused(published, tmp_path):
     with pytest.raises(PixelgateError, match=r"2\.5 or newer"):
         Pods(dsl.PIPELINE_JOB_ID_PLACEHOLDER, published.data, tmp_path).launch("ExampleGen")

@@ -4,14 +4,16 @@ import json
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 import tensorflow as tf
 
+from pixelgate import InputError
 from pixelgate.components.learning.distribute import devices
-from pixelgate.components.learning.distribute.cluster import has_a_host_each
 from pixelgate.components.learning.options import TrainOptions
 from pixelgate.components.model.session import SessionModel
+from pixelgate.components.trainer.frozen_training import train_frozen
 
 
 @pytest.mark.slow
@@ -32,8 +34,17 @@ def test_tensorflows_loader_finds_the_libraries_that_it_would_overlook(tmp_path)
 def test_a_driver_without_a_gpu_is_not_passed_over_in_silence(monkeypatch, caplog, device, warns):
     monkeypatch.setattr(devices, "expects_a_gpu", lambda: True)
     monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])
-    devices.Devices(TrainOptions(device=device))
-    assert ("TensorFlow finds no GPU" in caplog.text) == warns
+    devices._warn_of_unused_gpu.cache_clear()
+    for _ in range(2):
+        devices.configure_tensorflow(TrainOptions(device=device))
+    assert caplog.text.count("TensorFlow finds no GPU") == warns
+
+
+def test_a_frozen_network_does_not_leave_the_gpu_that_was_asked_for_idle(new_job, monkeypatch):
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [])
+    job = new_job("model.name=dinov2-small", "model.tuned_stages=0", "train.device=gpu")
+    with pytest.raises(InputError, match="finds no GPU"):
+        train_frozen(job)
 
 
 def test_child_processes_inherit_growth_and_a_gpu_that_is_turned_off(monkeypatch):
@@ -52,8 +63,15 @@ def test_a_session_takes_no_gpu_that_is_turned_off(published, monkeypatch):
     assert SessionModel(published.result.model_dir).session._config.device_count == {"GPU": 0}
 
 
-@pytest.mark.parametrize(("second", "apart"), [("b:1", True), ("a:2", False)])
-def test_workers_of_one_host_may_share_a_gpu(monkeypatch, second, apart):
+@pytest.mark.parametrize(
+    ("kind", "second", "sums_by"),
+    [("GPU", "b:1", "NCCL"), ("GPU", "a:2", "AUTO"), ("CPU", "b:1", "AUTO")],
+)
+def test_nccl_is_for_workers_that_cannot_share_a_gpu(monkeypatch, kind, second, sums_by):
     config = {"cluster": {"worker": ["a:1", second]}, "task": {"type": "worker", "index": 0}}
     monkeypatch.setenv("TF_CONFIG", json.dumps(config))
-    assert has_a_host_each() == apart
+    monkeypatch.setattr(tf.distribute, "MultiWorkerMirroredStrategy", Mock())
+    strategy = devices._strategy.__wrapped__(kind)
+    [options] = tf.distribute.MultiWorkerMirroredStrategy.call_args.kwargs.values()
+    assert options.implementation.name == sums_by
+    assert strategy.extended.experimental_enable_get_next_as_optional is False

@@ -35,6 +35,8 @@ def configure_tensorflow(options: TrainOptions) -> None:
             "train.device is gpu, but TensorFlow finds no GPU here. "
             "Install the `gpu` extra on a machine that has one, or set train.device=auto."
         )
+    if options.device == "auto" and not gpus and expects_a_gpu():
+        _warn_of_unused_gpu()
     # Beam's worker processes inherit only the environment.
     if gpus and options.memory_growth:
         os.environ["TF_FORCE_GPU_ALLOW_GROWTH"] = "true"
@@ -53,6 +55,14 @@ def configure_tensorflow(options: TrainOptions) -> None:
         log.warning("TensorFlow was already running, and keeps its own settings: %s", error)
 
 
+@cache  # Once, though each step and each trial configures TensorFlow.
+def _warn_of_unused_gpu() -> None:
+    log.warning(
+        "NVIDIA's driver is installed, but TensorFlow finds no GPU, so this trains on the CPU. "
+        "Install the `gpu` extra, or set train.device=cpu."
+    )
+
+
 class Devices:
     """The CPUs or GPUs that share each batch, in this process and in the other workers.
 
@@ -62,11 +72,6 @@ class Devices:
     def __init__(self, options: TrainOptions) -> None:
         configure_tensorflow(options)
         self._gpus = [] if options.device == "cpu" else tf.config.get_visible_devices("GPU")
-        if options.device == "auto" and not self._gpus and expects_a_gpu():
-            log.warning(
-                "NVIDIA's driver is installed, but TensorFlow finds no GPU, so this trains on the "
-                "CPU. Install the `gpu` extra, or set train.device=cpu."
-            )
         self._kind = "GPU" if self._gpus else "CPU"
         self.strategy = _strategy(self._kind)
         self.replicas = self.strategy.num_replicas_in_sync
