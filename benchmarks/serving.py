@@ -1,11 +1,13 @@
-"""`predict` and `serve`, beside a plain script and server around the same SavedModel.
+"""`predict`, `triage` and `serve`, beside a plain script and server around the same SavedModel.
 
-python -m benchmarks.serving WORKDIR IMAGE_FOLDER [--images N] [--seconds S]
+python -m benchmarks.serving WORKDIR IMAGE_FOLDER [--images N] [--seconds S] [--turns N]
+    [--exported FILE ...]
 """
 
 import argparse
 import base64
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -31,7 +33,6 @@ from pixelgate.pipeline.workdir.layout import Workdir
 PLAIN = "benchmarks.baselines.plain_serving"
 BATCH_SIZES = (1, 64)
 CLIENTS = 4
-TURNS = 3
 
 Send = Callable[[], object]
 
@@ -77,8 +78,8 @@ def milliseconds(send: Send, seconds: float) -> float:
     return 1000 * statistics.median(latencies(send, seconds))
 
 
-def in_turns(figure: Callable[[Send], float], senders: list[Send]) -> np.ndarray:
-    return np.median([list(map(figure, senders)) for _ in range(TURNS)], axis=0)
+def in_turns(figure: Callable[[Send], float], senders: list[Send], turns: int) -> np.ndarray:
+    return np.median([list(map(figure, senders)) for _ in range(turns)], axis=0)
 
 
 def requests_per_second(send: Send, seconds: float) -> float:
@@ -88,7 +89,7 @@ def requests_per_second(send: Send, seconds: float) -> float:
 
 
 def compare_requests(
-    servers: list[dict[str, str]], name: str, files: list[bytes], seconds: float
+    servers: list[dict[str, str]], name: str, files: list[bytes], seconds: float, turns: int
 ) -> None:
     print(f"| API | Batch | Median ms | Plain | Images/s, {CLIENTS} clients | Plain | Ratio |")
     print("|---|---|---|---|---|---|---|")
@@ -96,15 +97,15 @@ def compare_requests(
         senders = [connect(server, name, list(islice(cycle(files), size))) for server in servers]
         for send in senders:
             send()
-        delay, plain_delay = in_turns(partial(milliseconds, seconds=seconds), senders)
-        ours, plain = size * in_turns(partial(requests_per_second, seconds=seconds), senders)
+        delay, plain_delay = in_turns(partial(milliseconds, seconds=seconds), senders, turns)
+        ours, plain = size * in_turns(partial(requests_per_second, seconds=seconds), senders, turns)
         times = f"{delay:,.1f} | {plain_delay:,.1f} | {ours:,.0f} | {plain:,.0f}"
         print(f"| {api} | {size} | {times} | {ours / plain:.2f} |")
 
 
-def compare_commands(workdir: Workdir, server: str, folder: str, images: int) -> None:
-    print(f"\n| {images:,} files, whole process | Batch | Seconds | Plain script | Ratio |")
-    print("|---|---|---|---|---|")
+def compare_predict(workdir: Workdir, server: str, folder: str, turns: int) -> float:
+    """Returns the plain script's seconds at its best batch size."""
+    quickest = math.inf
     for size in BATCH_SIZES:
         predict = ["pixelgate", "predict", folder, "--name", workdir.name, "--batch-size", size]
         commands = [
@@ -112,13 +113,33 @@ def compare_commands(workdir: Workdir, server: str, folder: str, images: int) ->
             [*predict, "--json", "--workdir", workdir.root],
             [*predict, "--json", "--server", server],
         ]
-        turns = [[measure("-m", *command) for command in commands] for _ in range(TURNS)]
-        if any(labels(run.stdout) != labels(turns[0][0].stdout) for run in turns[0]):
+        runs = [[measure("-m", *command) for command in commands] for _ in range(turns)]
+        if any(labels(run.stdout) != labels(runs[0][0].stdout) for run in runs[0]):
             sys.exit("predict and the plain script disagree.")
-        plain, *ours = np.median([[run.seconds for run in turn] for turn in turns], axis=0)
-        names = "`predict --workdir`", "`predict --server`, to a running server"
-        for name, seconds in zip(names, ours, strict=True):
-            print(f"| {name} | {size} | {seconds:.1f} | {plain:.1f} | {plain / seconds:.2f} |")
+        plain, local, remote = np.median([[run.seconds for run in turn] for turn in runs], axis=0)
+        show_command("`predict --workdir`", size, local, plain)
+        show_command("`predict --server`, to a running server", size, remote, plain)
+        quickest = min(quickest, plain)
+    return quickest
+
+
+def compare_others(
+    workdir: Workdir, exported: list[Path], folder: str, turns: int, plain: float
+) -> None:
+    """The plain script only classifies, so triage does more in its time."""
+
+    def seconds(*command: object) -> float:
+        return statistics.median(measure("-m", *command).seconds for _ in range(turns))
+
+    triage = seconds("pixelgate", "triage", folder, "--workdir", workdir.root)
+    show_command("`triage`", "", triage, plain)
+    for file in exported:
+        caller = seconds("benchmarks.callers", file, folder)
+        show_command(f"`{file.name}`, by the caller in the docs", 1, caller, plain)
+
+
+def show_command(name: str, size: int | str, seconds: float, plain: float) -> None:
+    print(f"| {name} | {size} | {seconds:.1f} | {plain:.1f} | {plain / seconds:.2f} |")
 
 
 def labels(lines: str) -> dict[str, str]:
@@ -131,6 +152,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="JPEG or PNG files")
     parser.add_argument("--images", type=int, default=500, help="for the `predict` command")
     parser.add_argument("--seconds", type=float, default=1, help="for each measurement of a server")
+    parser.add_argument("--turns", type=int, default=3, help="each figure is their median")
+    parser.add_argument("--exported", type=Path, nargs="*", default=[], help="ONNX or LiteRT files")
     arguments = parser.parse_args()
 
     workdir = Workdir.published(arguments.workdir)
@@ -144,8 +167,11 @@ def main() -> None:
         files = [path.read_bytes() for path in paths]
         for number, file in enumerate(files):
             Path(folder, f"{number:07d}{paths[number].suffix}").write_bytes(file)
-        compare_requests([ours, plain], workdir.name, files, arguments.seconds)
-        compare_commands(workdir, ours["grpc"], folder, len(files))
+        compare_requests([ours, plain], workdir.name, files, arguments.seconds, arguments.turns)
+        print(f"\n| {len(files):,} files, whole process | Batch | Seconds | Plain script | Ratio |")
+        print("|---|---|---|---|---|")
+        quickest = compare_predict(workdir, ours["grpc"], folder, arguments.turns)
+        compare_others(workdir, arguments.exported, folder, arguments.turns, quickest)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from pixelgate.components.conversion.source import Source
 from pixelgate.components.conversion.trial import Trial, try_out
 from pixelgate.components.model.info import EXTRA_ASSETS
 from pixelgate.components.model.options import FILE_NAMES, Format
+from pixelgate.components.registry.ledger import Ledger
 
 
 class RefusedError(PixelgateError):
@@ -49,17 +50,17 @@ def convert(
 
 
 def add_formats(
-    model_dir: Path, kinds: Sequence[Format], examples_dir: Path | None, margin: float | None
+    model_dir: Path, kinds: Sequence[Format], ledger_dir: Path | None, margin: float | None
 ) -> None:
     """Puts the files in the model's own folder.
 
     One unlucky image can get an int8 file refused, and that must not hold back a better model.
     """
-    with closing(Source(model_dir)) as source:
+    with closing(Source(model_dir, Ledger(ledger_dir) if ledger_dir else None)) as source:
         for kind in kinds:
             output = model_dir / EXTRA_ASSETS / FILE_NAMES[kind]
             try:
-                convert(source, kind, output, examples_dir, margin)
+                convert(source, kind, output, ledger_dir, margin)
             except RefusedError as refusal:
                 log.warning("%s The version is published without it.", refusal)
 

@@ -1,6 +1,7 @@
 """Writes and runs ONNX files."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,6 +19,8 @@ _SMALLEST_KERNEL_IN_INT8 = 1024
 
 
 def write(source: Source, path: Path, int8: bool) -> None:
+    # Or it copies the graph before each of its optimizers, which takes gigabytes for DINOv2.
+    os.environ.setdefault(tf2onnx.constants.ENV_TF2ONNX_CATCH_ERRORS, "false")
     [pixels], [probabilities] = source.frozen.inputs, source.frozen.outputs
     model, _ = tf2onnx.convert.from_graph_def(
         source.frozen.graph.as_graph_def(),
@@ -39,7 +42,10 @@ def write(source: Source, path: Path, int8: bool) -> None:
 
 
 def load(path: Path) -> Callable[[np.ndarray], np.ndarray]:
-    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    options = onnxruntime.SessionOptions()
+    # Its idle threads would take the cores from the SavedModel, which runs by turns with it.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     return lambda pixels: session.run(["probabilities"], {"pixels": pixels})[0]
 
 

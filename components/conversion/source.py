@@ -8,11 +8,14 @@ import tensorflow as tf
 
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.model.session import SessionModel
+from pixelgate.components.registry.ledger import Ledger
 
 
 class Source:
-    def __init__(self, model_dir: Path) -> None:
-        self.model_dir = model_dir
+    """`ledger` is the one that this model was accepted with."""
+
+    def __init__(self, model_dir: Path, ledger: Ledger | None = None) -> None:
+        self.model_dir, self.ledger = model_dir, ledger
         self.model = SessionModel.working(model_dir)
         self.info = ModelInfo.read(model_dir)
         self.pixels_spec = tf.TensorSpec([None, *self.info.shape], tf.uint8, "pixels")

@@ -7,18 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pixelgate.components.artifacts import examples
-from pixelgate.components.artifacts.examples import LABEL, PIXELS, DataSummary
+from pixelgate.components.artifacts.examples import ID, LABEL, PIXELS, DataSummary
 from pixelgate.components.common.progress import advance
 from pixelgate.components.common.splits import TEST
 from pixelgate.components.common.wording import count, points
+from pixelgate.components.conversion.held_out import as_if_unseen
 from pixelgate.components.conversion.source import Source
 from pixelgate.components.images.decoder import Decoder
 from pixelgate.components.images.formats import GRAPH_MEGAPIXELS
 from pixelgate.components.model.margin import automatic_margin
 from pixelgate.components.model.warmup import warmup_pixels
 
-Batch = tuple[np.ndarray, Sequence[bytes]]
-"""Pixels, and their labels."""
+Batch = tuple[np.ndarray, Sequence[bytes], Sequence[int]]
+"""Pixels, their labels and their ids."""
 
 _LARGEST_ROUNDING = 1e-3
 _BATCH_PIXELS = 1 << 19
@@ -54,13 +55,19 @@ def try_out(
 ) -> Trial:
     """Without Examples, the two are compared only on the drawn images of the warm-up."""
     labels: list[bytes] = []
+    ids: list[int] = []
     ours, originals = [], []
-    drawn: list[Batch] = [(warmup_pixels(source.info.shape), [])]
-    for pixels, of_batch in _test_images(source, examples_dir) if examples_dir else drawn:
-        labels.extend(of_batch)
+    drawn: list[Batch] = [(warmup_pixels(source.info.shape), [], [])]
+    batches = _test_images(source, examples_dir) if examples_dir else drawn
+    for pixels, their_labels, their_ids in batches:
+        labels.extend(their_labels)
+        ids.extend(their_ids)
         ours.append(converted(pixels))
         originals.append(source.probabilities(pixels))
     found, expected = np.concatenate(ours), np.concatenate(originals)
+    largest_difference = float(np.abs(found - expected).max())
+    if ids:
+        expected, found = as_if_unseen(source, np.array(ids), expected, found)
     names = np.array([name.encode() for name in source.info.classes])
 
     def accuracy(probabilities: np.ndarray) -> float | None:
@@ -71,7 +78,7 @@ def try_out(
         accuracy=accuracy(found),
         original_accuracy=accuracy(expected),
         agreement=float(np.mean(found.argmax(1) == expected.argmax(1))),
-        largest_difference=float(np.abs(found - expected).max()),
+        largest_difference=largest_difference,
     )
 
 
@@ -80,12 +87,13 @@ def _test_images(source: Source, folder: Path) -> Iterator[Batch]:
     data, shape = DataSummary.read(folder), source.info.shape
     size, done = int(np.clip(_BATCH_PIXELS // (shape.height * shape.width), 1, 256)), 0
     for batch in examples.read_batches(
-        examples.split_files(folder, TEST), [PIXELS, LABEL], data.shape
+        examples.split_files(folder, TEST), [PIXELS, LABEL, ID], data.shape
     ):
         pixels = batch[PIXELS]
         if data.shape != shape:
             pixels = Decoder(shape, GRAPH_MEGAPIXELS).from_pixels(pixels).numpy()
         for start in range(0, len(pixels), size):
-            yield pixels[start : start + size], batch[LABEL][start : start + size]
+            rows = slice(start, start + size)
+            yield pixels[rows], batch[LABEL][rows], batch[ID][rows]
         done += len(pixels)
         advance("Trying the file", done, data.size(TEST))

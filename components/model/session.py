@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from pixelgate.components.common.wildcards import without_wildcards
 from pixelgate.components.images.bad_images import unreadable
 from pixelgate.components.images.blank import blank_png
 from pixelgate.components.model.answers import Answer, read_answers
+from pixelgate.components.model.info import ModelInfo
 
 _SCORE = re.compile(r"__inference_score_\d+")
 
@@ -22,6 +24,7 @@ class SessionModel:
     """A Keras 3 model can load in Python and yet have no variables in Serving; here it cannot."""
 
     def __init__(self, model_dir: Path) -> None:
+        self._model_dir = model_dir
         config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
         config.gpu_options.allow_growth = True
         if not tf.config.get_visible_devices("GPU"):  # A session would take those turned off too.
@@ -78,7 +81,9 @@ class SessionModel:
 
     @cached_property
     def classes(self) -> list[str]:
-        """As the graph names them, which a SavedModel copied without its extras can too."""
+        """Asking the graph takes seconds, but a SavedModel may be copied without its extras."""
+        with suppress(OSError, ValueError, PixelgateError):
+            return ModelInfo.read(self._model_dir).classes
         example = tf.train.Example()
         example.features.feature["image/encoded"].bytes_list.value.append(blank_png())
         [names] = self.run("classify", {"inputs": [example.SerializeToString()]})["classes"]

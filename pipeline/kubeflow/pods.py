@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
+from pixelgate.components.pusher import STEP as PUSHER
 from pixelgate.components.trainer import STEP as TRAINER
 from pixelgate.components.tuner import STEP as TUNER
 from pixelgate.pipeline.config.schema import Config
@@ -21,6 +22,7 @@ SHARED_MEMORY = "/dev/shm"
 """NCCL needs more there than the 64 MB that a container gets."""
 
 _ONLY_LOADING_TFX = Resources(cpu=0.25, memory_gb=2)
+_CONVERTING = {"memory_gb": 12}  # Converters hold dozens of copies of the weights.
 _READING_THE_OUTCOME = Resources(cpu=0.1, memory_gb=0.5)
 
 
@@ -33,6 +35,9 @@ def task_resources(config: Config, task: str) -> Resources:
         is_settled = config.model.rules_out_dinov2 or trains_in_workers(config)
         may_choose = config.tune.searches or not is_settled
         return config.kubeflow.trainer if may_choose else _ONLY_LOADING_TFX
+    if task == PUSHER.name.lower() and config.export.formats:
+        given = config.kubeflow.pusher.model_dump(exclude_unset=True)
+        return Resources(**_CONVERTING | given)
     return getattr(config.kubeflow, to_snake(task))
 
 

@@ -14,6 +14,7 @@ from kfp.pipeline_spec.pipeline_spec_pb2 import PipelineDeploymentConfig, Pipeli
 from pixelgate import Config, InputError, create_pipeline
 from pixelgate.pipeline.kubeflow.compiler import compile_pipeline
 from pixelgate.pipeline.kubeflow.manifests import HEADER, manifests, write_folder
+from pixelgate.pipeline.kubeflow.pods import task_resources
 from pixelgate.pipeline.kubeflow.settings import Settings
 from tests.kubeflow.support import IMAGE, STEPS, documents, settings_for
 from tests.kubernetes import MANIFESTS
@@ -124,6 +125,14 @@ def test_only_a_task_that_can_use_gpus_waits_for_them(options, holders):
     for task in spec["root"]["dag"]["tasks"]:
         assert ("accelerator" in container(spec, task)["resources"]) == (task in holders)
         assert ("nodeSelector" in executors[f"exec-{task}"]) == (task in holders)
+
+
+def test_a_pusher_that_converts_gets_the_memory_for_it_unless_it_is_given_its_own():
+    def memory(*overrides):
+        return task_resources(settings_for(*overrides).config, "pusher").memory_gb
+
+    assert memory() < 8 < memory("export.formats=onnx")
+    assert memory("export.formats=onnx", "kubeflow.pusher.memory_gb=4") == 4
 
 
 def test_the_output_is_the_same_from_any_folder(tmp_path, monkeypatch):

@@ -18,12 +18,14 @@ from pixelgate.components.conversion import keras_file, litert_file, onnx_file
 from pixelgate.components.conversion.convert import RefusedError, add_formats, convert
 from pixelgate.components.conversion.source import Source
 from pixelgate.components.conversion.stock_layers import in_stock_layers
-from pixelgate.components.conversion.trial import Trial
+from pixelgate.components.conversion.trial import Trial, try_out
 from pixelgate.components.images.shape import ImageShape
+from pixelgate.components.model.info import TRAINED_ON_FILE
 from pixelgate.components.model.options import FILE_NAMES
 from pixelgate.components.networks import dinov2
 from pixelgate.components.networks.catalog import NETWORKS
 from pixelgate.components.networks.options import ModelOptions
+from pixelgate.components.registry.ledger import Ledger
 from pixelgate.components.registry.rollback import roll_back
 from pixelgate.components.registry.versions import served_version
 from pixelgate.pipeline.workdir import labelled
@@ -77,6 +79,26 @@ def test_a_file_that_fails_its_trial_replaces_nothing(source, examples, tmp_path
     with pytest.raises(RefusedError, match=r"refused.*where the SavedModel scores"):
         convert(source, "onnx-int8", path, examples, margin=None)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["last week's"]
+
+
+def test_images_that_were_trained_on_are_judged_by_their_held_out_answers(
+    published, examples, tmp_path
+):
+    model_dir = shutil.copytree(published.result.model_dir, tmp_path / "1")
+    ledger = Ledger(shutil.copytree(examples, tmp_path / "ledger"))
+    np.save(model_dir / TRAINED_ON_FILE, ledger.table.ids)
+    kept = ledger.load("answers")
+    narrowly = np.broadcast_to([0.4, 0.35, 0.25], kept["probabilities"].shape)
+    ledger.save("answers", **kept | {"probabilities": narrowly})
+
+    def less_sure(pixels):
+        roots = np.sqrt(source.probabilities(pixels))
+        return roots / roots.sum(1, keepdims=True)
+
+    with closing(Source(model_dir, ledger)) as source:
+        assert try_out(source.probabilities, source, examples).accuracy > 0.9
+        trial = try_out(less_sure, source, examples)
+    assert trial.accuracy < 0.5 < 0.9 < trial.original_accuracy
 
 
 def test_the_margin_is_the_gates_unless_one_is_given():

@@ -1,7 +1,10 @@
+import shutil
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
+from pixelgate.components.model.session import SessionModel
 from tests.support import CLASSES, digits, encode
 
 IMAGES, LABELS = digits(per_class=10)
@@ -24,6 +27,12 @@ def test_pixels_get_the_same_answers_as_their_files(model, channels):
     np.testing.assert_allclose(
         answers["probabilities"], model.predict(FILES)["probabilities"], 1e-4
     )
+
+
+def test_a_model_that_is_copied_without_its_extras_still_names_its_classes(published, tmp_path):
+    extras = shutil.ignore_patterns("assets.extra")
+    bare = shutil.copytree(published.result.model_dir, tmp_path / "1", ignore=extras)
+    assert SessionModel(bare).classes == sorted(CLASSES)
 
 
 def test_classify_takes_examples(model):

@@ -57,11 +57,13 @@ def export(
         session.load("pixelgate.components.conversion.convert")
         from pixelgate.components.conversion.convert import convert
         from pixelgate.components.conversion.source import Source
+        from pixelgate.components.registry.ledger import Ledger
         from pixelgate.pipeline.workdir.labelled import test_images_of
 
         log.info("Converting", extra={"started": "Converting"})
+        ledger = Ledger.of_version(published.ledgers, version)
         try:
-            with closing(Source(version.path)) as source:
+            with closing(Source(version.path, ledger)) as source:
                 trial = convert(source, kind, output, test_images_of(published, version), margin)
         except OSError as error:
             raise PixelgateError(f"Cannot write {output}: {error.strerror}.") from None
