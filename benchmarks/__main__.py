@@ -4,7 +4,6 @@ import argparse
 import os
 import re
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.datasets import unpack
@@ -19,16 +18,18 @@ def digits_to_serve(data: Path, scratch: Path) -> list[Path]:
 
 
 def photos_to_serve(data: Path, scratch: Path) -> list[Path | str]:
-    photos = unpack(data / "photos-flowers.tar.gz", scratch / "jpegs")
-    run_pixelgate(photos, scratch / "photos", "train.max_steps=1")
-    return [scratch / "photos", photos, "--images=128"]
+    photos, workdir = unpack(data / "photos-flowers.tar.gz", scratch / "jpegs"), scratch / "photos"
+    run_pixelgate(photos, workdir, "model.name=dinov2-small", "model.tuned_stages=0")
+    exported = scratch / "int8.onnx"
+    options = "--format=onnx", "--int8", "--margin=0.05", "--workdir", workdir, "-o", exported
+    measure("-m", "pixelgate", "export", *options)
+    return [workdir, photos, "--images=200", "--turns=1", "--exported", exported]
 
 
 def record(name: str, table: str) -> None:
-    """The page marks a place for each benchmark and stack that it shows."""
+    """The page marks a place for each benchmark."""
     print(table, flush=True)
-    marker = f"{name}, tfx {version('tfx')}"
-    place = rf"(?s)(<!-- {marker} -->\n).*?(<!-- end -->)"
+    place = rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)"
     PAGE.write_text(re.sub(place, lambda old: f"{old[1]}\n{table}\n{old[2]}", PAGE.read_text()))
 
 
@@ -36,19 +37,26 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the public data sets")
     parser.add_argument("only", nargs="*", help="the benchmarks to run; default: all")
-    parser.add_argument("--quick", action="store_true", help="end_to_end on MNIST alone")
     options = parser.parse_args()
 
     data = options.data
     torch = ["--torch", python] if (python := os.environ.get("TORCH_PYTHON")) else []
-    beside = ["--beside", checkout] if (checkout := os.environ.get("OLD_RELEASE")) else []
-    with tempfile.TemporaryDirectory() as scratch:
+    earlier = ["--earlier", checkout] if (checkout := os.environ.get("OLD_RELEASE")) else []
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+
+        def unpacked(name: str) -> Path:
+            return unpack(data / f"{name}.tar.gz", scratch / name)
+
         commands = {
-            "end_to_end": lambda: ["end_to_end", data, *["--mnist-only"] * options.quick],
+            "flowers": lambda: ["photos", unpacked("photos-flowers"), *earlier, *torch],
+            "trashnet": lambda: ["photos", unpacked("photos-trash"), *earlier, *torch],
+            "end_to_end": lambda: ["end_to_end", data / "mnist.npz", *earlier],
+            "one_night": lambda: ["one_night", unpacked("cifar10-jpeg"), "train.flip=true"],
             "training": lambda: ["training", data / "mnist.npz", *torch],
-            "serving_digits": lambda: ["serving", *digits_to_serve(data, Path(scratch))],
-            "serving_photos": lambda: ["serving", *photos_to_serve(data, Path(scratch))],
-            "compiled_steps": lambda: ["compiled_steps", *beside],
+            "serving_digits": lambda: ["serving", *digits_to_serve(data, scratch)],
+            "serving_photos": lambda: ["serving", *photos_to_serve(data, scratch)],
+            "compiled_steps": lambda: ["compiled_steps", *earlier],
             "large_photos": lambda: ["large_photos"],
             "ingest": lambda: ["ingest"],
         }

@@ -54,13 +54,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", default="digits", help="a name or an absolute path")
     parser.add_argument("--steps", type=int, default=200, help="training steps")
-    parser.add_argument("--beside", type=Path, help="a checkout of release 0.2.1")
+    parser.add_argument("--earlier", type=Path, help="a checkout of release 0.2.1")
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", ".*non-Python base image")
 
     titles, nights = ["First night", "Unchanged"], two_nights(arguments.data, arguments.steps)
-    if arguments.beside:
-        with mock.patch.dict(os.environ, PYTHONPATH=str(arguments.beside.resolve() / "src")):
+    if arguments.earlier:
+        with mock.patch.dict(os.environ, PYTHONPATH=str(arguments.earlier.resolve() / "src")):
             nights += two_nights(arguments.data, arguments.steps)
         titles += [f"{title}, 0.2.1" for title in titles]
 

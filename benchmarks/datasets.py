@@ -1,7 +1,6 @@
 """Lays public data out for the benchmarks, outside their timing."""
 
 import gzip
-import random
 import shutil
 from pathlib import Path
 
@@ -33,17 +32,3 @@ def write_tfrecords(idx_dir: Path, folder: Path) -> Path:
 def unpack(archive: Path, folder: Path) -> Path:
     shutil.unpack_archive(archive, folder)
     return folder
-
-
-def write_folds(photos: Path, folder: Path) -> list[Path]:
-    """Train and test folders, such that each photo is tested in exactly one fold."""
-    files = sorted(photos.rglob("*.jpg"))
-    random.Random(0).shuffle(files)
-    files.sort(key=lambda file: file.parent)
-    folds = [folder / f"fold-{number}" for number in range(FOLDS)]
-    for place, file in enumerate(files):
-        for number, fold in enumerate(folds):
-            split = "test" if place % FOLDS == number else "train"
-            (fold / split / file.parent.name).mkdir(parents=True, exist_ok=True)
-            (fold / split / file.parent.name / file.name).hardlink_to(file)
-    return folds

@@ -25,11 +25,6 @@ def lay_out(files: Iterable[Path], folder: Path) -> Path:
     return folder
 
 
-def run_earlier(source: Path, data: Path, workdir: Path) -> Measurement:
-    options = "--data", data, "--workdir", workdir, "--json"
-    return measure("-m", "pixelgate", "run", *options, env={"PYTHONPATH": str(source)})
-
-
 def time_runs(files: list[Path], options: argparse.Namespace, new: NewFolder) -> None:
     def row(work: str, run: Measurement) -> None:
         figures = f"{run.seconds:.1f} | {run.peak_gb:.1f} | {run.json['accuracy']:.1%}"
@@ -41,7 +36,7 @@ def time_runs(files: list[Path], options: argparse.Namespace, new: NewFolder) ->
     row("First run, on 95% of them", run_pixelgate(grown, workdir))
     row("A night that adds the rest", run_pixelgate(lay_out(files[:tonight], grown), workdir))
     if options.earlier:
-        row("The earlier release, any night", run_earlier(options.earlier, everything, new()))
+        row("0.2.1, any night", run_pixelgate(everything, new(), release=options.earlier))
     for name in ["timm", "fastai"] if options.torch else []:
         script = f"benchmarks.baselines.plain_{name}"
         row(f"A {name} script", measure("-m", script, everything, python=options.torch))
@@ -75,7 +70,7 @@ def score_folds(files: list[Path], options: argparse.Namespace, new: NewFolder) 
         runs = {"This release": run_pixelgate(fold, workdir)}
         shutil.copytree(workdir / EMBEDDINGS, store, dirs_exist_ok=True)
         if options.earlier:
-            runs["The earlier release"] = run_earlier(options.earlier, fold, new())
+            runs["0.2.1"] = run_pixelgate(fold, new(), release=options.earlier)
         for name, run in runs.items():
             scores.setdefault(name, []).append(run.json["accuracy"])
     print("| | Mean | Folds |\n|---|--:|---|")
@@ -88,7 +83,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path, help="a folder with class folders of JPEGs in it")
     parser.add_argument("--folds", type=int, help="score this many of five folds, and time nothing")
     parser.add_argument("--most", type=int, help="use only this many photos")
-    parser.add_argument("--earlier", type=Path, help="the src folder of an earlier release")
+    parser.add_argument("--earlier", type=Path, help="a checkout of release 0.2.1")
     parser.add_argument("--torch", help="a Python that has timm, scikit-learn and fastai")
     options = parser.parse_args()
     files = sorted(options.photos.rglob("*.jpg"))
