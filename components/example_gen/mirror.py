@@ -13,7 +13,8 @@ from pixelgate.components.common.files import replacing
 from pixelgate.components.common.progress import advance, log
 from pixelgate.components.common.threads import map_ahead
 from pixelgate.components.common.wording import count
-from pixelgate.components.example_gen.sources import cifar, idx, name_lists, npz, svhn, tfrecords
+from pixelgate.components.example_gen.sources import cifar, idx, npz, svhn, tfrecords
+from pixelgate.components.example_gen.sources.tables import name_lists
 from pixelgate.components.example_gen.sources.tables.finder import LABELS_FOLDERS
 from pixelgate.components.images.archives import is_archive
 from pixelgate.components.images.formats import is_visible, named_as_image, named_as_unsupported

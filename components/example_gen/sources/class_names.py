@@ -8,7 +8,7 @@ from pixelgate.components.common.wording import listed, natural_order
 from pixelgate.components.example_gen.options import NUMBERS, ImageOptions
 from pixelgate.components.example_gen.sources.doubts import AmbiguousError, setting
 from pixelgate.components.example_gen.sources.item import Listing, kept_apart
-from pixelgate.components.example_gen.sources.name_lists import Names, find_lists
+from pixelgate.components.example_gen.sources.tables.name_lists import Names, find_lists
 
 _WHOLE_NUMBER = re.compile(r"-?\d+(\.0)?")
 _PLAINLY_A_LIST = re.compile(r"(?i)(^|/)(classes|synsets|[\w-]*names|label_?map)\.\w+$")

@@ -14,7 +14,6 @@ from pixelgate.components.example_gen.sources import (
     class_names,
     folders,
     idx,
-    name_lists,
     zip_names,
 )
 from pixelgate.components.example_gen.sources.doubts import BY_FOLDERS, AmbiguousError
@@ -22,7 +21,7 @@ from pixelgate.components.example_gen.sources.item import Listing, Source, split
 from pixelgate.components.example_gen.sources.labelling import label_images, refuse_rivals
 from pixelgate.components.example_gen.sources.packed import is_packed, may_be_packed, read_packed
 from pixelgate.components.example_gen.sources.paths import with_groups
-from pixelgate.components.example_gen.sources.tables import sidecars
+from pixelgate.components.example_gen.sources.tables import name_lists, sidecars
 from pixelgate.components.example_gen.sources.tables.discovery import (
     find_tables,
     is_named_as_labels,

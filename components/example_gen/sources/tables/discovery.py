@@ -8,10 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from pixelgate.components.common.errors import InputError
-from pixelgate.components.example_gen.sources import name_lists
 from pixelgate.components.example_gen.sources.doubts import AmbiguousError
 from pixelgate.components.example_gen.sources.item import split_in
-from pixelgate.components.example_gen.sources.tables import sidecars
+from pixelgate.components.example_gen.sources.tables import name_lists, sidecars
 from pixelgate.components.example_gen.sources.tables.finder import Index
 from pixelgate.components.example_gen.sources.tables.reading import is_table
 from pixelgate.components.example_gen.sources.tables.sheet import IMPLIED_IMAGE
