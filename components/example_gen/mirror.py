@@ -82,14 +82,13 @@ def _objects_of(source: Bucket) -> list[_Object]:
     file = Path(source.path)
     folder = source._replace(path=str(file.parent))
     objects = [_Object(folder, file.name, listing[""])]
-    if is_archive(file) or any(kind.recognises(file.name) for kind in (npz, svhn, tfrecords)):
+    if is_archive(file):
         return objects
-    if idx.recognises(file.name) or cifar.recognises(file.name):
+    if any(kind.recognises(file.name) for kind in (idx, cifar, npz, svhn, tfrecords)):
         return objects + [
             _Object(folder, name, stored)
             for name, stored in folder.listing().items()
-            if name != file.name
-            and (idx.belong_together(file.name, name) or cifar.belong_together(file.name, name))
+            if name != file.name and _may_go_with_arrays(file.name, name)
         ]
     if file.parent.name.lower() in LABELS_FOLDERS and file.parent.parent.name:
         folder = source._replace(path=str(file.parent.parent))
@@ -99,6 +98,11 @@ def _objects_of(source: Bucket) -> list[_Object]:
         for name, stored in folder.listing().items()
         if name != own_name and _may_go_with_labels(name)
     ]
+
+
+def _may_go_with_arrays(own_name: str, name: str) -> bool:
+    is_a_part = idx.belong_together(own_name, name) or cifar.belong_together(own_name, name)
+    return is_a_part or ("/" not in name and name_lists.is_named_as_list(name))
 
 
 def _may_go_with_labels(name: str) -> bool:

@@ -1,8 +1,10 @@
 """Data in a bucket: what is fetched, and what the copy holds afterwards."""
 
+import io
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pixelgate import InputError
@@ -82,6 +84,13 @@ def test_a_file_brings_what_it_needs_and_no_more(bucket, tmp_path, name):
     assert len(open_source(on_disk).read(tmp_path).items) == 6
     copied = file_names(Path(mirror.on_disk(str(bucket), tmp_path / "cache")))
     assert set(copied) == {name, *([] if name == "photos.zip" else images)}
+
+
+def test_arrays_bring_the_names_of_their_classes(s3, tmp_path):
+    np.savez(arrays := io.BytesIO(), x=np.zeros((2, 4, 4), np.uint8), y=[1, 0])
+    put(s3, {"a.npz": arrays.getvalue(), "classes.txt": b"cat\ndog"})
+    listing = open_source(mirror.fetch(str(s3.child("a.npz")), tmp_path / "cache")).read(tmp_path)
+    assert [item.label for item in listing.items] == ["dog", "cat"]
 
 
 def test_what_is_not_there_or_not_ours_is_named(s3, tmp_path, monkeypatch):

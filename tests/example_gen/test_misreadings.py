@@ -206,6 +206,26 @@ READ = {
         SITES,
         {"labels.xlsx": workbook(data=[("file", "label"), *((f"p{n}", n % 3) for n, _ in ROWS)], key=[*enumerate(CLASSES)])},
     ),
+    "names by an id that is not the first column": (
+        FLAT, {"a.csv": NUMBERED, "classes.csv": ",class_id,name\n0,2,fox\n1,0,cat\n2,1,dog"}
+    ),
+    "names before their numbers": (FLAT, {"a.csv": NUMBERED, "categories.txt": "fox 2\ncat 0\ndog 1"}),
+    "names that end in numbers": (
+        {name: f"grade {n % 3 + 1}" for n, name in enumerate(FLAT)},
+        {"a.csv": NUMBERED, "classes.txt": "grade 1\ngrade 2\ngrade 3"},
+    ),
+    "names in a file of any name": (FLAT, {"a.csv": NUMBERED, "pets.csv": "ClassId,Pet\n0,cat\n1,dog\n2,fox"}),
+    "numbers in two spellings": (
+        {name: str(n % 3) for n, name in enumerate(FLAT)},
+        {"train.csv": table("file,label", "{n}.jpg,{k}.0", ROWS[:6]), "test.csv": table("file,label", "{n}.jpg,{k}", ROWS[6:])},
+    ),
+    "a column of true and false for each class": (
+        FLAT, {"a.csv": "\n".join(["file,cat,dog,fox", *(f"{n}.jpg,{c == 'cat'},{c == 'dog'},{c == 'fox'}" for n, c in ROWS)])}
+    ),
+    "a split called category": (
+        FLAT, {"info.labels": json.dumps([{"path": f"{n}.jpg", "category": ["training", "testing"][n % 2], "kind": c} for n, c in ROWS])}
+    ),
+    "folds beside class folders": (FOLDERS, {"a.csv": table("image,fold", "p{n}.jpg,{odd}")}),
     "a model's answers": (FOLDERS, {"predictions.csv": table("path,label", "p{n}.jpg,cat")}),
 }  # fmt: skip
 
@@ -296,6 +316,14 @@ STOPPED = {
         {"a.csv": table("file,label", "{n}.jpg,{label}").replace("fox", "cat+dog")},
         "multi-label",
     ),
+    "an imported label beside Label Studio's answer": (
+        FLAT,
+        {"a.csv": table("image,label,choice", UPLOAD + ",{label},{label}").replace("-0.jpg,cat", "-0.jpg,dog")},
+        "is the label",
+    ),
+    "labels in a zip": (FOLDERS, {"train_labels.csv.zip": b"PK"}, "train_labels.csv.zip is not read"),
+    "a label on each line": (FOLDERS, {"labels.txt": table("", "x{odd}")}, "labels.txt"),
+    "a project's own images": (FOLDERS, {"docs/logo.png": PNG}, "docs/ is named like a part"),
     "two lists of names": (
         FLAT,
         {"a.csv": NUMBERED, "classes.txt": "cat\ndog\nfox", "names.txt": "dog\ncat\nfox"},
@@ -325,6 +353,11 @@ def test_it_stops_and_a_key_that_it_prints_settles_it(case, tmp_path):
         (SITES, {"labels.npy": b""}, "labels.npy is not read"),
         ({f"{s}/{s}/{n}.jpg": "" for s in ("train", "test") for n in range(3)}, {}, "have no classes"),
         (BATCHES, {}, "look like batches"),
+        (["raw/1.jpg", "processed/1.jpg"], {}, "look like versions"),
+        (["image/1.jpg", "mask/m1.png"], {}, "mask/ is named like a part"),
+        ([f"{n + 1}.jpg" for n, _ in ROWS], {"a.csv": table(",label", "{n},{label}")}, "counted from different starts"),
+        (FLAT, {"a.json": label_studio(UPLOAD).replace('"predictions"', '"old"').replace('"annotations"', '"predictions"')}, "No labels were found"),
+        (FLAT, {"a.csv": table("id,target", "{n},{k}") + " 7"}, "multi-label"),
         (SITES, {"labels.xls": b"\xd0\xcf"}, "labels.xls is not read"),
         (FLAT, {"a.csv": table("file,label", "{n}.jpg,{label}", ROWS + [(n, "x") for n in range(5)])}, "multi-label"),
         (FLAT, {"a.csv": table("image,label", "/upload/1/0000000{odd}-1.jpg,{label}")}, "would be images/1.jpg"),
@@ -351,6 +384,11 @@ def test_numbers_stay_where_a_list_of_names_may_count_from_either_end(tmp_path):
     listing = listing_of(tmp_path)
     assert listing.classes == {"0", "1", "2"}
     assert "classes.txt do not fit" in listing.findings[0]
+
+
+def test_a_labels_file_in_a_folder_of_its_own_finds_the_names_above(tmp_path):
+    build(tmp_path, FLAT, {"annotations/a.csv": NUMBERED, "classes.txt": "cat\ndog\nfox"})
+    assert labels_of(listing_of(tmp_path / "annotations/a.csv")) == FLAT
 
 
 NAMES = list(FOLDERS)

@@ -8,13 +8,18 @@ from pixelgate.components.common.wording import listed, natural_order
 from pixelgate.components.example_gen.options import NUMBERS, ImageOptions
 from pixelgate.components.example_gen.sources.doubts import AmbiguousError, setting
 from pixelgate.components.example_gen.sources.item import Listing, kept_apart
-from pixelgate.components.example_gen.sources.tables.name_lists import Names, find_lists
+from pixelgate.components.example_gen.sources.tables.name_lists import (
+    Names,
+    find_lists,
+    other_lists,
+)
 
 _WHOLE_NUMBER = re.compile(r"-?\d+(\.0)?")
 _PLAINLY_A_LIST = re.compile(r"(?i)(^|/)(classes|synsets|[\w-]*names|label_?map)\.\w+$")
 
 
 def name_classes(listing: Listing, files: dict[str, Path], options: ImageOptions) -> None:
+    _join_spellings(listing)
     chosen, classes = options.class_names, listing.classes
     if chosen == NUMBERS or not classes or not all(map(_WHOLE_NUMBER.fullmatch, classes)):
         return
@@ -22,6 +27,9 @@ def name_classes(listing: Listing, files: dict[str, Path], options: ImageOptions
     if chosen and chosen not in lists:
         raise InputError(f"The data has no list of names called {chosen} (images.class_names).")
     lists = {chosen: lists[chosen]} if chosen else lists
+    if not lists:
+        unused = {name: path for name, path in files.items() if name not in listing.tables}
+        lists = other_lists(unused, set(map(_number, classes)))
     fitting = {name: fit for name, names in lists.items() if (fit := _fitted(names, classes))}
     if not fitting:
         numbers = listed(sorted(classes, key=natural_order))
@@ -46,9 +54,20 @@ def name_classes(listing: Listing, files: dict[str, Path], options: ImageOptions
     listing.layout += f", with the class names of {name}"
 
 
+def _number(label: str) -> int:
+    return int(label.removesuffix(".0"))
+
+
+def _join_spellings(listing: Listing) -> None:
+    """pandas writes `1.0` in a column with a gap, and `1` in the file beside it that has none."""
+    classes = listing.classes
+    if all(map(_WHOLE_NUMBER.fullmatch, classes)) and any(f"{c}.0" in classes for c in classes):
+        listing.items = [i._replace(label=i.label.removesuffix(".0")) for i in listing.items]
+
+
 def _fitted(names: Names, classes: set[str]) -> dict[str, str] | None:
     """A bare list counts from 0 or from 1, and only its two ends can tell which."""
-    number_of = {label: int(label.removesuffix(".0")) for label in classes}
+    number_of = {label: _number(label) for label in classes}
     numbers = set(number_of.values())
     if isinstance(names, list):
         if min(numbers) not in (0, 1) or max(numbers) - min(numbers) + 1 != len(names):

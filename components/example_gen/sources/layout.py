@@ -234,7 +234,8 @@ def _finished(listing: Listing, files: dict[str, Path], options: ImageOptions) -
 
 
 def _class_lists_beside(path: Path, options: ImageOptions) -> dict[str, Path]:
-    beside = sorted(path.parent.glob("*"))
+    above = path.parent.parent.glob("*") if path.parent.name.lower() in LABELS_FOLDERS else []
+    beside = [*sorted(above), *sorted(path.parent.glob("*"))]
     return {p.name: p for p in beside if name_lists.may_list(p.name, options) and p.is_file()}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from statistics import median
 
 from pixelgate.components.common.wording import listed
 from pixelgate.components.example_gen.sources.doubts import (
@@ -17,12 +18,16 @@ from pixelgate.components.example_gen.sources.tree import Tree
 _ANY_IMAGES = re.compile(r"(?i)(jpeg|all[ _-]?)?images|imgs?|jpe?g|data|dataset")
 _UNLABELLED = re.compile(
     r"(?i)_?(un(labell?ed|sorted)([ _-](data|images|photos))?|to[ _-]?(sort|label|predict)|inbox"
-    r"|(new|untitled) folder[ (\d)]*|test|testing|val|validation|pred(ict)?|inference)"
+    r"|no_label|(new|untitled) folder[ (\d)]*|test|testing|val|validation|pred(ict)?|inference)"
 )
 _BY_PRODUCTS = re.compile(
     r"(?i)annotations?|trimaps|segmentations?\w*|ground[ _-]?truth|thumbnails|previews|backups?"
     r"|predictions|visuali[sz]ations|augmented"
 )
+_OF_A_PROJECT = re.compile(
+    r"(?i)docs|assets|figures|plots|runs|logs|checkpoints|outputs?|results|samples|examples"
+)
+"""These may be classes too, so they count only with far fewer images than the rest."""
 _BATCH = re.compile(
     r"(?i)(.*[ _-])?(part|batch|fold|shard|chunk|images|set|split|session|upload|week|day"
     r"|cam|camera|site|run|plate|lot|patient|subject|folder|dis[ck]|vol|archive|photos|data)"
@@ -118,9 +123,11 @@ def _is_an_initial(label: str, node: Node) -> bool:
 def _refuse_names_of_structure(classes: Classes, tree: Tree) -> None:
     labels = sorted({label for label, _ in classes})
     as_they_are = {BY_FOLDERS: f"If the classes are {listed(labels)}"}
-    if all(map(_BATCH.fullmatch, labels)):
+    are_versions = all(_VERSION.fullmatch(label) and not label.isdecimal() for label in labels)
+    if are_versions or all(map(_BATCH.fullmatch, labels)):
+        kind = "versions of the data" if are_versions else "batches"
         raise AmbiguousError(
-            f"In {tree.root}, the folders {listed(labels)} look like batches, not classes, and no "
+            f"In {tree.root}, the folders {listed(labels)} look like {kind}, not classes, and no "
             "labels file gives others.",
             as_they_are,
         )
@@ -131,6 +138,7 @@ def _refuse_names_of_structure(classes: Classes, tree: Tree) -> None:
                 {excluding(node.path, tree.options): f"To leave {node.path} out"} | as_they_are,
             )
         is_structure = _BY_PRODUCTS.fullmatch(label) or _UNLABELLED.fullmatch(label)
+        is_structure = is_structure or (_OF_A_PROJECT.fullmatch(label) and _is_tiny(label, classes))
         if is_structure or holds_any_images(label) or _holds_masks(label, node, classes):
             readings = {excluding(node.path, tree.options): f"To leave {node.path} out"}
             if len(node.folders) > 1:
@@ -140,6 +148,12 @@ def _refuse_names_of_structure(classes: Classes, tree: Tree) -> None:
                 "like a class.",
                 readings | as_they_are,
             )
+
+
+def _is_tiny(label: str, classes: Classes) -> bool:
+    sizes = Counter(name for name, node in classes for _ in node.all_images())
+    own = sizes.pop(label)
+    return 2 * own < median(sizes.values())
 
 
 def _refuse_a_second_version(classes: Classes, tree: Tree) -> None:
@@ -174,6 +188,8 @@ def _holds_masks(label: str, node: Node, classes: Classes) -> bool:
     others = [(name.lower(), other) for name, other in classes if name != label]
     if any(label.lower().removesuffix("s") in name for name, _ in others):
         return False
+    if [name for name, _ in others] == ["image"]:
+        return True
     photos = {_stem(name) for _, other in others for name in other.all_images()}
     own = [_stem(name) for name in node.all_images()]
     return 2 * sum(stem in photos or stem.rpartition("_")[0] in photos for stem in own) > len(own)

@@ -11,7 +11,7 @@ from pixelgate.components.example_gen.sources.item import SPLIT_NAMES
 from pixelgate.components.example_gen.sources.tables.finder import Finder
 from pixelgate.components.example_gen.sources.tables.grid import LABEL_NAMES, Grid, plain
 from pixelgate.components.example_gen.sources.tables.image_column import find_image_column
-from pixelgate.components.example_gen.sources.tables.label_column import Label, find_label
+from pixelgate.components.example_gen.sources.tables.label_column import TICKS, Label, find_label
 from pixelgate.components.example_gen.sources.tables.sheet import IMPLIED_IMAGE, IMPLIED_LABEL
 
 _FLAGS = {
@@ -23,7 +23,9 @@ _FLAGS = {
 _SPLIT_CELLS: dict[str, str | None] = {**SPLIT_NAMES, "unassigned": None}
 _GROUP = ("group", "groupid", "patient", "patientid", "subjectid")
 _LIKE_A_GROUP = re.compile(r".*(lesion|patient|subject|study|case|video|seq|session|slide|scene).*")
-_LIKE_A_SPLIT = re.compile(r"(data)?set|subset|partition|usage|.*split.*|(is)?holdout|test|train")
+_LIKE_A_SPLIT = re.compile(
+    r"(data)?set|subset|partition|usage|phase|.*split.*|(is)?holdout|test|train"
+)
 
 
 @dataclass
@@ -50,8 +52,14 @@ class Columns:
             free.remove(image)
         if split is None:
             is_alone = label is None and sum(any(grid.values(column)) for column in free) == 1
-            splits = (c for c in free if c not in labels and _holds_splits(grid, c, is_alone))
-            split = next(splits, None)
+            splits = [c for c in free if c not in labels and _holds_splits(grid, c, is_alone)]
+            if not is_alone:  # Some tools call the split `category`.
+                splits += [
+                    c
+                    for c in labels
+                    if len(grid.values(c)) > 1 and _holds_splits(grid, c, strictly=True)
+                ]
+            split = next(iter(splits), None)
         free = [column for column in free if column != split]
         return cls(grid, image, find_label(grid, free, label), split, group)
 
@@ -60,7 +68,7 @@ class Columns:
         columns = self.label.columns
         if len(columns) == 1:
             return cells[columns[0]]
-        return "\n".join(self.grid.header[c] for c in columns if cells[c].startswith("1"))
+        return "\n".join(self.grid.header[c] for c in columns if cells[c].lower() in TICKS)
 
     def split_of(self, cells: list[str], otherwise: str | None) -> str | None:
         if self.split is None or not (given := cells[self.split]):
@@ -115,9 +123,9 @@ def _chosen_or_called(grid: Grid, key: str, chosen: str | None, usual: tuple) ->
     return called[0] if called else None
 
 
-def _holds_splits(grid: Grid, column: int, is_alone: bool) -> bool:
-    """The only column beside the images may hold classes, of which one is `train`."""
-    if is_alone:
+def _holds_splits(grid: Grid, column: int, strictly: bool) -> bool:
+    """`strictly` is for a column that may well hold classes, of which one is `train`."""
+    if strictly:
         values = {value.lower() for value in grid.values(column)} - {""}
         return bool(values) and values <= _SPLIT_CELLS.keys()
     sample = grid.sample(column)

@@ -14,11 +14,7 @@ _LABEL_STUDIO_VALUES = ("choices", "rectanglelabels", "polygonlabels", "labels")
 
 def from_json(value: Any) -> list[Entry] | None:
     """None unless the JSON has the shape of an export."""
-    if (
-        isinstance(value, list)
-        and value
-        and all(_has(task, "data", "annotations") for task in value)
-    ):
+    if isinstance(value, list) and value and all(map(_is_a_task, value)):
         return _label_studio(value)
     if _has(value, "images", "annotations", "categories") or _is_bare_coco(value):
         return _coco(value)
@@ -53,6 +49,10 @@ def _has(value: Any, *keys: str) -> bool:
     return isinstance(value, dict) and all(key in value for key in keys)
 
 
+def _is_a_task(value: Any) -> bool:
+    return any(_has(value, "data", key) for key in ("annotations", "completions", "predictions"))
+
+
 def _is_bare_coco(value: Any) -> bool:
     """Without `categories`. Its `image_id`s would pass for the names of numbered files."""
     if not _has(value, "images", "annotations"):
@@ -81,7 +81,7 @@ def _label_studio(tasks: list[Entry]) -> list[Entry]:
 def _answers(task: Entry) -> Entry:
     """A column for each question. A model's predictions and skipped tasks are no answers."""
     answers: Entry = defaultdict(list)
-    for annotation in task["annotations"]:
+    for annotation in task.get("annotations") or task.get("completions") or []:
         for result in [] if annotation.get("was_cancelled") else annotation.get("result", []):
             value, question = result.get("value", {}), result.get("from_name", "label")
             labels = [label for kind in _LABEL_STUDIO_VALUES for label in value.get(kind, [])]
@@ -102,7 +102,11 @@ def _coco(document: Entry) -> list[Entry]:
         if names and category not in names:
             raise ValueError(f"it is COCO, but its categories lack the id {category}")
         labels[annotation["image_id"]].append(names.get(category, category))
-    return [{"file_name": i["file_name"], "label": labels[i["id"]]} for i in document["images"]]
+    return [
+        {"file_name": image["file_name"], "label": labels[image["id"]]}
+        | _split(image.get("split") or image.get("subset"))
+        for image in document["images"]
+    ]
 
 
 def _datumaro(document: Entry) -> list[Entry]:

@@ -117,6 +117,14 @@ def _numbered(width: int) -> list[str]:
     return [str(number + 1) for number in range(width)]
 
 
+def _is_like_those_below(row: Row, below: list[Row]) -> bool:
+    """No header has a number above the images' numbers, and a class above the classes."""
+    cells = row.cells
+    if not any(map(str.isdecimal, cells)) or any(map(named_as_image, below[-1].cells)):
+        return False
+    return any(a and a == b for other in below for a, b in zip(cells, other.cells, strict=False))
+
+
 def _find_header(rows: list[Row], finder: Finder) -> tuple[list[str], list[Row]]:
     """The header and the rows below it."""
     image_names = {*IMAGE_NAMES, *VAGUE_IMAGE_NAMES}
@@ -135,6 +143,11 @@ def _find_header(rows: list[Row], finder: Finder) -> tuple[list[str], list[Row]]
         if not is_header and any(named_as_image(c) or finder.find(c) for c in row.cells):
             if above is None or len(rows[above].cells) < sum(map(bool, row.cells)):
                 return _numbered(len(row.cells)), rows[index:]
+            if _is_like_those_below(rows[above], rows[index:]):  # Only its image is missing.
+                start = next(
+                    at for at in range(index) if _is_like_those_below(rows[at], rows[index:])
+                )
+                return _numbered(len(row.cells)), rows[start:]
             return rows[above].cells, rows[above + 1 :]
         first = index if first is None else first
         if above is None or not set(map(plain, rows[above].cells)) & {*image_names, *LABEL_NAMES}:

@@ -12,10 +12,14 @@ _BOOKKEEPING = re.compile(
     r"|filesize|bytes|licen[cs]e|url|(image)?(width|height)|confidence|(creation)?date"
 )
 _ABOUT_LABELS = re.compile("label|class|categor")
-_ABOUT_TRUTH = re.compile("truth|true|actual|gold|correct|fixed|final|review|revised|verified")
+_ABOUT_TRUTH = re.compile(
+    "truth|true|actual|gold|correct|fixed|final|review|revised|verified|choice|answer|consensus"
+)
+_ABOUT_SPLITS = re.compile(r"(cv|k)?fold(id)?|partition|subset")
 _ABOUT_NAMES = re.compile("name|text|title|description|species|breed|diagnosis|disease")
 _ENOUGH_ROWS = 10
 _BOX = 4
+TICKS = {"1", "1.0", "true", "x"}
 
 
 class Label(NamedTuple):
@@ -31,6 +35,7 @@ def find_label(grid: Grid, free: list[int], chosen: int | None) -> Label:
     if chosen is not None:
         return Label([chosen], is_named=True)
     free = [column for column in free if grid.header[column] and any(grid.values(column))]
+    free = [column for column in free if not _ABOUT_SPLITS.fullmatch(plain(grid.header[column]))]
     called = [c for c in grid.called(LABEL_NAMES, free) if grid.header[c] != IMPLIED_LABEL]
     if called:
         return _among_named(grid, called, free)
@@ -127,4 +132,9 @@ def _is_numbers(grid: Grid, column: int) -> bool:
 
 
 def _is_one_hot(grid: Grid, columns: list[int]) -> bool:
-    return all(grid.values(column) <= {"0", "1", "0.0", "1.0"} for column in columns)
+    values = {value.lower() for column in columns for value in grid.values(column)}
+    if values <= {"0", "1", "0.0", "1.0"}:
+        return True
+    # In other spellings, such columns are more often unrelated flags.
+    ticks = (sum(row.cells[column].lower() in TICKS for column in columns) for row in grid.rows)
+    return values <= {*TICKS, "false", ""} and all(number == 1 for number in ticks)

@@ -25,6 +25,9 @@ from pixelgate.components.images.formats import MAX_FILE_BYTES, named_as_image, 
 
 _ABOUT_SPLITS = re.compile("(?i)split|fold|partition|setid")
 _ABOUT_LABELS = re.compile("(?i)label|class|categor|target")
+_OTHER_LABELS = re.compile(
+    r"(?i)(labels|ground[ _-]?truth)(\.[ct]sv|\.json)?(\.(zip|7z|rar|h5|hdf5|pth?|rds|md|data))?$"
+)
 _HEAD_BYTES = 4096
 
 
@@ -187,6 +190,12 @@ def _account_for_errors(
     found: Found, listing: Listing, way_out: dict[str, str], by_folders: bool
 ) -> None:
     """Going on without a labels file could put other classes in the place of those meant."""
+    tree = found.tree
+    unread = min(filter(_OTHER_LABELS.search, tree.contents.others), default=None)
+    if unread and by_folders and not tree.options.labels:
+        raise AmbiguousError(
+            f"{tree.root}/{unread} is not read. If it holds labels, save it as CSV.", way_out
+        )
     for name, error in found.errors.items():
         file = Path(name).name
         is_chosen = by_folders and found.tree.options.label_column and is_named_as_labels(name)
@@ -203,7 +212,7 @@ def _account_for_errors(
 
 
 def _is_lost_labels(found: Found, name: str) -> bool:
-    """A file that is called labels, or a CSV with a label column and a row for most images."""
+    """A file that is called labels, or has a label column, and has a row for most images."""
     contents, file = found.tree.contents, Path(name).name.lower()
     is_named = "label" in file
     is_csv = file.endswith((".csv", ".tsv")) and not MODEL_OUTPUT.search(file)
@@ -213,12 +222,14 @@ def _is_lost_labels(found: Found, name: str) -> bool:
         return True
     try:
         with contents.data_files[name].open("rb") as opened:
-            data = opened.read(MAX_FILE_BYTES if is_csv else _HEAD_BYTES).replace(b"\0", b"")
+            data = opened.read(MAX_FILE_BYTES).replace(b"\0", b"")
     except OSError:
         return is_named
     head = data[:_HEAD_BYTES].decode("latin-1")
     if is_named and (stand_in(data) or any(map(named_as_image, re.findall(r"\.\w+", head)))):
         return True
+    if is_named and len(data.strip().splitlines()) == len(contents.images):
+        return True  # A label on each line, in an order that only its author knows.
     has_labels = is_named or bool(_ABOUT_LABELS.search(head.partition("\n")[0]))
     return is_csv and has_labels and 2 * (data.count(b"\n") - 1) > len(contents.images)
 

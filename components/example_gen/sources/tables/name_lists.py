@@ -22,12 +22,16 @@ _JSON_KEYS = ("classes", "class_names", "id2label", "label2id", "names", "catego
 _HEADER = re.compile(r"(?i)((class|label|category|name|id|index)(es|s)?[\W_]*)+")
 _NUMBER_FIRST = re.compile(r'"?(\d+)(?:\.0)?"?[\s,;:=]+"?([^"]+)"?')
 _NUMBER_LAST = re.compile(r'"?([^"]+?)"?[,;:=\t]\s*"?(\d+)"?')
+_NUMBER_AFTER_A_SPACE = re.compile(r"(.+?) +(\d+)")
+_NUMBER_COLUMN = re.compile(r"(?i)(class|label|category)([ _]?(id|index|idx|number))?|id")
 _NAME_COLUMN = re.compile(r"(?i)((class|label|category|display)[ _]?)?name")
 _PARSERS: dict[str, Callable[[str], Any]] = {
     ".json": json.loads,
     ".yaml": yaml.safe_load,
     ".yml": yaml.safe_load,
 }
+_PLAIN_TABLES = (".csv", ".tsv", ".json")
+_MOST_LOOKED_AT = 20
 _MAX_BYTES = 2_000_000
 
 Names = list[str] | dict[int, str]
@@ -59,6 +63,18 @@ def find_lists(
     names = [name for name in sorted(files) if name in own or may_list(name, options)]
     found = {name: _read(name, files[name]) for name in names}
     return {name: names for name, names in found.items() if names}
+
+
+def other_lists(files: dict[str, Path], numbers: set[int]) -> dict[str, Names]:
+    """Files of any name, such as signs.csv, that give a word to exactly these numbers."""
+    tables = [name for name in sorted(files) if name.lower().endswith(_PLAIN_TABLES)]
+    found = {name: _read(name, files[name]) for name in tables[:_MOST_LOOKED_AT]}
+    return {
+        name: names
+        for name, names in found.items()
+        if isinstance(names, dict) and names.keys() == numbers
+        if all(word[:1].isalpha() for word in names.values())
+    }
 
 
 def may_list(name: str, options: ImageOptions) -> bool:
@@ -110,14 +126,32 @@ def _in_lines(text: str) -> Names | None:
         rows = list(takewhile(bool, map(pattern.fullmatch, reversed(lines))))
         if len(rows) > 1 and 2 * len(rows) >= len(lines):
             return _by_number([(row[number], row[name]) for row in rows if row])
-    return None if any("\t" in line or re.search(r",\S", line) for line in lines) else lines
+    if any("\t" in line or re.search(r",\S", line) for line in lines):
+        return None
+    return _numbered_after_a_space(lines) or lines
+
+
+def _numbered_after_a_space(lines: list[str]) -> Names | None:
+    """`cat 0` and `dog 1`, but not `type 1` and `type 2`, or `Boeing 737`."""
+    rows = [row for line in lines if (row := _NUMBER_AFTER_A_SPACE.fullmatch(line))]
+    names = {int(row[2]): row[1] for row in rows}
+    if len(set(names.values())) < len(lines) or max(names, default=0) > len(lines):
+        return None
+    return names
 
 
 def _in_columns(lines: list[str], separator: str) -> Names | None:
     """Under a header such as `id,name,count`."""
     header, *rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     named = [column for column, cell in enumerate(header) if _NAME_COLUMN.fullmatch(cell)]
-    return _by_number([(row[0], row[named[0]]) for row in rows]) if len(named) == 1 else None
+    numbered = [column for column, cell in enumerate(header) if _NUMBER_COLUMN.fullmatch(cell)]
+    readings = [
+        _by_number([(row[number], row[name]) for row in rows])
+        for number in numbered or [0]
+        for name in named
+    ]
+    first, *others = [names for names in readings if names] or [None]
+    return first if all(other == first for other in others) else None
 
 
 def _in_json(value: Any) -> Names | None:

@@ -1,5 +1,6 @@
 """Opens a labels file of any kind as sheets."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from pixelgate.components.images.archives import expansion_guard, reading, refus
 from pixelgate.components.images.formats import MAX_FILE_BYTES, TOO_MANY_BYTES
 
 _JSON = (".json", ".jsonl", ".ndjson", ".manifest")
+_LIKE_JSON = re.compile(r'[\s[]*\{\s*"')
 _WORKBOOKS = (".xlsx", ".xlsm")
 OPAQUE_SUFFIXES = (
     *(".xls", ".xlsb", ".ods", ".numbers", ".pkl", ".pickle", ".feather", ".sqlite", ".sqlite3"),
@@ -25,7 +27,7 @@ OPAQUE_SUFFIXES = (
 )
 _UNREAD_SUFFIXES = (*OPAQUE_SUFFIXES, ".yaml", ".yml", ".arff", ".pbtxt")
 """Of files that may hold labels, but are not read."""
-_TEXT = (".csv", ".tsv", ".tab", ".txt", ".lst", ".list", ".dat", "/labels")
+_TEXT = (".csv", ".tsv", ".tab", ".txt", ".lst", ".list", ".dat", ".labels", ".split", "/labels")
 _SUFFIXES = (*_TEXT, ".xml", ".parquet", *_JSON, *_WORKBOOKS)
 
 
@@ -48,9 +50,10 @@ def read_sheets(name: str, path: Path, names_an_image: Callable[[str], object]) 
             return [_parquet(path)]
         if suffix == ".xml":
             return [sheet_of(enumerate(exports.from_xml(path), 1))]
-        if suffix in _JSON:
-            return [json_shapes.read(name, read_text(name, path))]
-        return [separated.read(read_text(name, path), names_an_image)]
+        text = read_text(name, path)
+        if suffix in _JSON or _LIKE_JSON.match(text):
+            return [json_shapes.read(name, text)]
+        return [separated.read(text, names_an_image)]
     except InputError:
         raise
     except KeyError as error:

@@ -53,6 +53,7 @@ def _combined(classes: set[str], is_plural: bool) -> str | None:
                 continue
             others = [other for part in own for other in uses[part] if other is not own]
             is_list = is_plural or (not by_spaces and "," not in label)
+            is_list = is_list or all(map(str.isdecimal, own))
             if own <= alone or (is_list and any(other <= own for other in others)):
                 return label
             if label.startswith(("[", "{")) or (others and "|" in label):
