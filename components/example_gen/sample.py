@@ -56,7 +56,7 @@ def take_sample(items: Sequence[Item], enough_colour: int) -> Sample:
             is_measured = is_deep and len(sample.ends) < _MOST_MEASURED
             values = _measure(sample, data) if is_measured else None
             if enough_colour and (is_measured or not is_deep):
-                has_colour = _has_colour(image) if values is None else np.ptp(values, 2).any()
+                has_colour = _has_colour(image) if values is None else (np.ptp(values, 2) > 0).any()
                 sample.coloured[item.label].append(bool(has_colour))
                 enough_colour -= bool(has_colour)
     return sample

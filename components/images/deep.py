@@ -20,20 +20,36 @@ SHAPE_FIELD = struct.Struct("<3i")
 
 _MOST_PIXELS = 2048 * 2048
 _SIXTEEN_BIT_COLOUR = re.compile(r"RGB[AX]?;16[BLN]")
+_GREY_WITH_ALPHA = "LA;16B"
 
 
 def is_deep(image: Image.Image) -> bool:
     """Of an image that is not loaded yet."""
-    return image.mode.startswith(("I", "F")) or bool(_SIXTEEN_BIT_COLOUR.match(_raw_mode(image)))
+    is_grey = image.mode.startswith(("I", "F")) or is_grey_with_alpha(image)
+    return is_grey or bool(_SIXTEEN_BIT_COLOUR.match(_raw_mode(image)))
+
+
+def is_grey_with_alpha(image: Image.Image) -> bool:
+    return _raw_mode(image) == _GREY_WITH_ALPHA
+
+
+def expose_a_deep_ppm(image: Image.Image) -> None:
+    """Pillow's own decoder rounds 16-bit colour to 8 bits, though the file holds bare values."""
+    tiles = getattr(image, "tile", [])
+    if tiles and (tiles[0].codec_name, tiles[0].args) == ("ppm", ("RGB", 65535)):
+        tiles[0] = tiles[0]._replace(codec_name="raw", args="RGB;16B")
 
 
 def with_bytes_swapped(image: Image.Image) -> Image.Image:
     """Of 16-bit colour, Pillow keeps the top bytes. Told the other order, it keeps the low ones."""
-    assert isinstance(image, ImageFile.ImageFile)
     layout = _raw_mode(image)
-    swapped = layout[:-1] + ("L" if layout.endswith("B") else "B")
+    return read_as(image, layout[:-1] + ("L" if layout.endswith("B") else "B"))
+
+
+def read_as(image: Image.Image, layout: str) -> Image.Image:
+    assert isinstance(image, ImageFile.ImageFile)
     image.tile = [
-        tile._replace(args=(swapped, *tile.args[1:]) if isinstance(tile.args, tuple) else swapped)
+        tile._replace(args=(layout, *tile.args[1:]) if isinstance(tile.args, tuple) else layout)
         for tile in image.tile
     ]
     return image

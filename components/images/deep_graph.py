@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from pixelgate.components.images.deep import MARK, SHAPE_FIELD
 from pixelgate.components.images.graph_limits import checked, last_bytes
-from pixelgate.components.images.pixel_range import EIGHT_BITS, OVERSHOOT
+from pixelgate.components.images.pixel_range import EIGHT_BITS, OVERSHOOT, SIXTEEN_BITS
 from pixelgate.components.images.shape import PixelRange
 
 _CHECKED_SIDE = 64
@@ -33,7 +33,8 @@ def on_this_scale(values: tf.Tensor, scale: PixelRange) -> tf.Tensor:
     """`values`, [height, width, channels], unless they are on another scale and would be blank."""
     steps = tf.shape(values)[:2] // _CHECKED_SIDE + 1
     sample = tf.cast(values[:: steps[0], :: steps[1], :3], tf.float32)
-    sample = tf.where(tf.math.is_finite(sample), sample, float(scale.black))
+    has_data = tf.math.is_finite(sample) & (sample != SIXTEEN_BITS.white)
+    sample = tf.where(has_data, sample, float(scale.black))
     is_content = sample > tf.reduce_min(sample)  # The rest may be padding.
     width = scale.white - scale.black
     is_far = is_content & ((sample < scale.black - width) | (sample > scale.white + width))

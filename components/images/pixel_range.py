@@ -20,7 +20,8 @@ _MARGIN, _ROUNDING = 0.1, 0.02
 
 def ends_of(values: np.ndarray) -> PixelRange | None:
     """An image's darkest and brightest values, but for padding and a few dead or hot pixels."""
-    values = values[np.isfinite(values) & (values != 0) & (values > _NO_DATA)]
+    is_padding = (values == 0) | (values <= _NO_DATA) | (values == SIXTEEN_BITS.white)
+    values = values[np.isfinite(values) & ~is_padding]
     return _trimmed(values, values, _STRAY_PIXELS) if values.size else None
 
 

@@ -37,6 +37,7 @@ def open_image(data: bytes) -> Image.Image:
         raise UnreadableImageError(why_not_an_image(data)) from None
     if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
         raise UnreadableImageError(f"larger than {MAX_MEGAPIXELS} megapixels")
+    deep.expose_a_deep_ppm(image)
     return image
 
 
@@ -92,6 +93,9 @@ def values_as_saved(data: bytes) -> np.ndarray:
     image = open_image(data)
     if image.mode.startswith(("I", "F")):
         return _upright(image)[..., None]
+    if deep.is_grey_with_alpha(image):  # Its four bytes can pass for four channels.
+        channels = _upright(deep.read_as(image, "RGBA")).astype(np.uint16)
+        return channels[..., :1] << 8 | channels[..., 1:2]
     low_bytes = deep.with_bytes_swapped(open_image(data))
     return _upright(image)[..., :3].astype(np.uint16) << 8 | _upright(low_bytes)[..., :3]
 

@@ -430,6 +430,7 @@ def test_a_file_labels_the_split_that_has_no_class_folders(tmp_path):
     ("given", "files", "finding"),
     [
         ("a.csv", {"a.csv": table("file,label", "p{n},{label}"), "test.txt": "p1"}, "Not read: test.txt"),
+        ("", {"image_labels.txt": table("", "{m} {k}")}, "Not used: No column of"),
         ("", {f"bird/{n}.pdf": "%PDF" for n, _ in ROWS}, "bird is no class"),
         ("a.csv", {"a.csv": table("file,label", "p{n},{k}"), "classes.txt": b"\xe9"}, "classes.txt is not a list"),
     ],

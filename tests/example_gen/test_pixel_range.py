@@ -42,6 +42,10 @@ def colour_tiff(values, order):
     return b"".join([head, data, struct.pack(f"{order}H", len(tags)), *entries, bytes(4)])
 
 
+def colour_ppm(values):
+    return b"P6 %d %d 65535\n" % values.shape[1::-1] + values.astype(">u2").tobytes()
+
+
 def glare(image):
     values = image / np.float32(255)
     values[0, 0] = 1.02 if image[0, 0] % 2 else 0
@@ -57,6 +61,11 @@ COPIES = {
     "10-bit PNG": (lambda i: encode(i.astype("u2") * 4), (0, 1023)),
     "12-bit TIFF": (lambda i: encode(i.astype("u2") * 16, "TIFF"), (0, 4095)),
     "12-bit PGM": (lambda i: encode(i.astype("u2") * 16, "PPM"), (0, 4095)),
+    "12-bit PPM": (lambda i: colour_ppm(np.dstack([i.astype("u2") * 16] * 3)), (0, 4095)),
+    "12 bits with alpha": (
+        lambda i: sixteen_bit_png(np.dstack([i.astype("u2") * 16, np.full(i.shape, 65535)])),
+        (0, 4095),
+    ),
     "16-bit JPEG 2000": (lambda i: encode(i.astype("u2") * 257, "JPEG2000"), None),
     "thermal": (lambda i: encode(with_dead_and_hot_pixels(i + np.uint16(29000))), (28974, 29280)),
     "glare": (lambda i: encode(glare(i), "TIFF"), (0, 1)),
@@ -155,6 +164,23 @@ def test_files_on_two_scales_do_not_turn_black_in_silence(listed, tmp_path):
     assert "About 20% of the images of more than 8 bits lie in 0 to 1023" in choose(6).findings[0]
     with pytest.raises(InputError, match=r"--set images\.pixel_range=0,65535"):
         choose(24)
+
+
+@pytest.mark.parametrize(("kind", "no_data"), [("f4", np.nan), ("u2", 65535)])
+def test_areas_without_data_settle_neither_range_nor_colour(kind, no_data, listed, tmp_path):
+    images = GREY.astype(kind) * 4
+    images[:, :3] = no_data
+    items = listed(folders(tmp_path, [encode(image, "TIFF") for image in images])).items
+    reading = choose_reading(items, ImageOptions())
+    assert (reading.pixel_range, reading.shape.channels) == ((0, 1023), 1)
+
+
+def test_a_shallower_test_array_does_not_turn_black_in_silence(listed, tmp_path):
+    values, labels = GREY.astype("u2"), np.arange(len(GREY)) % 2
+    arrays = {"x_train": values * 257, "x_test": values[:10] * 16}
+    np.savez(tmp_path / "a.npz", **arrays, y_train=labels, y_test=labels[:10])
+    [finding] = choose_reading(listed(tmp_path / "a.npz").items, ImageOptions()).findings
+    assert "two scales" in finding
 
 
 def test_the_served_range_is_kept_until_the_user_changes_it(read, listed, tmp_path):

@@ -48,7 +48,9 @@ def add_arrays(
     ends = {a.name: _ends(a) for a, _ in filled if a.images().dtype != np.uint8}
     scale = None
     if ends and not chosen:
-        scale = common_scale(ends, listing) or _if_it_fills_16_bits(filled[0][0].images())
+        scale = common_scale(ends, listing)
+        if not scale and all(_fills_16_bits(a.images()) for a, _ in filled if a.name in ends):
+            scale = SIXTEEN_BITS
     for arrays, names in filled:
         with Pack(scratch) as pack:
             as_pixels = _axes(arrays.name, arrays.images().shape)
@@ -111,9 +113,9 @@ def _axes(name: str, shape: tuple[int, ...]) -> Callable[[np.ndarray], np.ndarra
     )
 
 
-def _if_it_fills_16_bits(images: np.ndarray) -> PixelRange | None:
+def _fills_16_bits(images: np.ndarray) -> bool:
     ends = [*filter(None, map(ends_of, images[:: len(images) // _MEASURED + 1]))]
-    return SIXTEEN_BITS if ends and fitting_range(ends) == SIXTEEN_BITS else None
+    return bool(ends) and fitting_range(ends) == SIXTEEN_BITS
 
 
 def _ends(arrays: Arrays) -> PixelRange:

@@ -228,7 +228,8 @@ def _is_lost_labels(found: Found, name: str) -> bool:
     head = data[:_HEAD_BYTES].decode("latin-1")
     if is_named and (stand_in(data) or any(map(named_as_image, re.findall(r"\.\w+", head)))):
         return True
-    if is_named and len(data.strip().splitlines()) == len(contents.images):
+    lines = data.strip().splitlines()
+    if is_named and len(lines) == len(contents.images) > 2 * len(set(lines)):
         return True  # A label on each line, in an order that only its author knows.
     has_labels = is_named or bool(_ABOUT_LABELS.search(head.partition("\n")[0]))
     return is_csv and has_labels and 2 * (data.count(b"\n") - 1) > len(contents.images)
