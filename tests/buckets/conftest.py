@@ -1,4 +1,6 @@
+import time
 import uuid
+from contextlib import suppress
 
 import pytest
 
@@ -37,7 +39,17 @@ def s3(proxy):
     store = buckets._file_system("s3")
     if not store.exists("bucket"):
         store.mkdir("bucket")
+        _wait_until_it_takes_objects(store)
     return Bucket("s3", f"bucket/{uuid.uuid4().hex}")
+
+
+def _wait_until_it_takes_objects(store):
+    """SeaweedFS fails its first few writes, and these tests turn the client's retries off."""
+    for _ in range(30):
+        with suppress(OSError):
+            return store.pipe("bucket/first", b"object")
+        time.sleep(1)
+    pytest.fail("SeaweedFS takes no object.")
 
 
 @pytest.fixture

@@ -69,14 +69,14 @@ def test_a_listing_of_several_pages_is_whole_or_an_error(s3, proxy, tmp_path):
     assert fetched(s3, tmp_path) == files and not proxy.fetched()
 
 
-@pytest.mark.parametrize("name", ["photos.zip", "labels.csv", "annotations/labels.csv"])
+@pytest.mark.parametrize("name", ["photos.zip", "rows.csv", "annotations/rows.csv"])
 def test_a_file_brings_what_it_needs_and_no_more(bucket, tmp_path, name):
     data = write_folders(tmp_path / "data", per_class=2)
     images = file_names(data)
     shutil.move(shutil.make_archive(tmp_path / "photos", "zip", data), data)
     (data / "annotations").mkdir()
     rows = "".join(f"{image},{Path(image).parent}\n" for image in images)
-    for labels in ("labels.csv", "annotations/labels.csv"):
+    for labels in ("rows.csv", "annotations/rows.csv"):
         (data / labels).write_text(f"file,label\n{rows}")
     put(bucket, {each: (data / each).read_bytes() for each in file_names(data)})
 

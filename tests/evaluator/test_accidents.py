@@ -148,9 +148,9 @@ def test_copies_do_not_make_up_for_lost_images(site):
 def test_a_mistyped_folder_and_slipped_labels_stop_the_run(site):
     site.file("one", 100, 130, under="One")
     assert "the new class 'One' for 'one'" in site.stops()["reason"]
-    (site.data / "One").rename(site.data / "New folder")
-    assert "the new class 'New folder' from those of 'one'" in site.stops()["reason"]
-    shutil.rmtree(site.data / "New folder")
+    (site.data / "One").rename(site.data / "Monday")
+    assert "the new class 'Monday' from those of 'one'" in site.stops()["reason"]
+    shutil.rmtree(site.data / "Monday")
     for path in site.files("one")[:12]:
         path.rename(site.data / "zero" / path.name)
     assert "12 images went from 'one' to 'zero'" in site.stops()["reason"]

@@ -67,7 +67,7 @@ def test_bad_models_are_kept_out_and_a_rollback_sticks(published, workdir_copy, 
     for number, image in enumerate(sorted(shuffled.glob("*/*"))):
         image.rename(shuffled / published.result.classes[number % 3] / image.name)
     unsynced = shutil.copytree(larger, tmp_path / "unsynced", ignore=lambda *_: ["two"])
-    for data, objection in [(shuffled, "guessing"), (shuffled, "guessing"), (unsynced, "'two'")]:
+    for data, objection in [(shuffled, "went from"), (shuffled, "went from"), (unsynced, "'two'")]:
         exit_code, version, reason = run(data, "model.name=mlp")
         assert (exit_code, version) == (3, 2)
         assert objection in reason

@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import subprocess
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,7 @@ from PIL import ExifTags, Image
 
 import pixelgate
 from pixelgate.components.evaluator.metrics import Answers
-from pixelgate.components.evaluator.scoring import Scorer
-from pixelgate.pipeline.workdir.layout import Workdir
+from pixelgate.components.evaluator.scoring import Evidence, Scorer
 from tests.serving.servers import Server, b64, serve
 from tests.support import SHARED, encode, needs_shared, quick_config
 
@@ -35,10 +35,12 @@ def flowers(tmp_path_factory):
     cheap = ["model.name=small-cnn", "images.size=32", "train.batch_size=32"]
     result = pixelgate.run(quick_config(data, workdir, *cheap))
     [examples] = workdir.glob("pipelines/classifier/artifacts/ExampleGen/examples/*")
-    scorer = Scorer(examples, Workdir(workdir, "classifier").scores)  # The run's own answers.
-    answers, _ = scorer.score(result.model_dir, "Scoring")
+    evidence = Evidence(examples, served=None, names={})
+    rows = evidence.untrained_test_rows(result.model_dir)
+    with closing(Scorer(result.model_dir, evidence, "Scoring")) as scorer:
+        answers = scorer.score(rows)
     assert len(answers.rows) == result.test_images
-    files = [(data / scorer.names[row]).read_bytes() for row in answers.rows]
+    files = [(data / name).read_bytes() for name in evidence.table.names[rows]]
     with serve(result.model_dir.parent, max_bytes=10**8) as server:
         yield Flowers(server, files, answers)
 
