@@ -323,6 +323,8 @@ STOPPED = {
     ),
     "labels in a zip": (FOLDERS, {"train_labels.csv.zip": b"PK"}, "train_labels.csv.zip is not read"),
     "a label on each line": (FOLDERS, {"labels.txt": table("", "x{odd}")}, "labels.txt"),
+    "an export that failed": (FOLDERS, {"labels.csv": "file,label\n"}, "labels.csv has no rows"),
+    "an export without its labels": (FOLDERS, {"a.csv": table("file,label", "p{n}.jpg,")}, "label of .* is empty"),
     "a project's own images": (FOLDERS, {"docs/logo.png": PNG}, "docs/ is named like a part"),
     "two lists of names": (
         FLAT,

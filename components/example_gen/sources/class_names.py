@@ -15,7 +15,9 @@ from pixelgate.components.example_gen.sources.tables.name_lists import (
 )
 
 _WHOLE_NUMBER = re.compile(r"-?\d+(\.0)?")
-_PLAINLY_A_LIST = re.compile(r"(?i)(^|/)(classes|synsets|[\w-]*names|label_?map)\.\w+$")
+_PLAINLY_A_LIST = re.compile(
+    r"(?i)(^|/)(classes|synsets|[\w-]*names|label_?map)\.\w+$|\bdata\.yaml$"
+)
 
 
 def name_classes(listing: Listing, files: dict[str, Path], options: ImageOptions) -> None:

@@ -18,6 +18,7 @@ from pixelgate.components.example_gen.sources.tables.discovery import (
     Found,
     is_named_as_labels,
 )
+from pixelgate.components.example_gen.sources.tables.grid import LABEL_NAMES
 from pixelgate.components.example_gen.sources.tables.label_column import correspond, label_doubt
 from pixelgate.components.example_gen.sources.tables.reading import OPAQUE_SUFFIXES
 from pixelgate.components.example_gen.sources.tables.table import Table, combine, describe
@@ -47,6 +48,7 @@ def account_for(found: Found, listing: Listing, way_out: dict[str, str], by_fold
     _refuse_other_labels(dissenting, labels, way_out, listing)
     if by_folders and not is_settled:
         _refuse_a_list_for_each_class(lists, labels, way_out)
+        _refuse_an_emptied_label_column(lists, way_out)
     _add_the_rest(additions, listing)
     _take_splits_and_groups(lists, listing)
     if not is_settled:
@@ -117,6 +119,15 @@ def _refuse_a_list_for_each_class(
             "they are splits, call them train and test. If they are classes, join them in one CSV.",
             way_out,
         )
+
+
+def _refuse_an_emptied_label_column(tables: list[Table], way_out: dict[str, str]) -> None:
+    for table in tables:
+        grid = table.columns.grid
+        called = grid.called(LABEL_NAMES, range(len(grid.header)))
+        if called and not table.split and not any(any(grid.values(c)) for c in called):
+            problem = f"The column {grid.header[called[0]]} of {grid.name} is empty."
+            raise AmbiguousError(problem, way_out)
 
 
 def _add_the_rest(tables: list[Table], listing: Listing) -> None:
@@ -229,6 +240,8 @@ def _is_lost_labels(found: Found, name: str) -> bool:
     if is_named and (stand_in(data) or any(map(named_as_image, re.findall(r"\.\w+", head)))):
         return True
     lines = data.strip().splitlines()
+    if is_named and len(lines) <= (1 if is_csv else 0):
+        return True  # As a failed export leaves it, with a header at most.
     if is_named and len(lines) == len(contents.images) > 2 * len(set(lines)):
         return True  # A label on each line, in an order that only its author knows.
     has_labels = is_named or bool(_ABOUT_LABELS.search(head.partition("\n")[0]))

@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from pixelgate.components.example_gen.options import ImageOptions
+from pixelgate.components.example_gen.sources.tables.grid import LABEL_NAMES, plain
 from pixelgate.components.example_gen.sources.tables.reading import read_workbook
 from pixelgate.components.images.formats import named_as_image, stand_in
 
@@ -102,7 +103,9 @@ def _read(name: str, path: Path) -> Names | None:
 def _unless_labels(names: Names | None) -> Names | None:
     values = list(names.values() if isinstance(names, dict) else names or [])
     names_images = any(named_as_image(word) for v in values for word in re.split(r"[\s,;|\"]", v))
-    are_labels = len(set(values)) < 0.9 * len(values) or all(map(str.isdecimal, values))
+    are_labels = len(set(values)) < 0.9 * len(values) or all(
+        v.strip(",;").isdecimal() for v in values
+    )
     return None if names_images or are_labels else names
 
 
@@ -116,7 +119,9 @@ def _in_workbook(path: Path) -> Names | None:
 def _in_lines(text: str) -> Names | None:
     lines = [line.strip() for line in text.splitlines() if line.strip(" \t,;")]
     if len(lines) == 1:
-        return [name.strip() for name in lines[0].split(",")] if "," in lines[0] else None
+        names = [name.strip() for name in lines[0].split(",")]
+        is_a_header = not set(map(plain, names)).isdisjoint(LABEL_NAMES)
+        return names if len(names) > 1 and not is_a_header else None
     if lines and len(header := re.split("[,;\t]", lines[0])) > 2 and not re.search(r"\d", lines[0]):
         return _in_columns(lines, separator=lines[0][len(header[0])])
     if lines and _HEADER.fullmatch(lines[0]):
