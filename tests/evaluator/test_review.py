@@ -18,19 +18,20 @@ FEATURES[:, :12] += 3 * np.eye(3).repeat(4, axis=1)[TRUTH]
 FEATURES[:BATCH, 12:] += 4
 
 
-def filed(label, images=BATCH):
-    """The first images are under `label`, or are not there if that is None."""
+def filed(label, rows=range(BATCH)):
+    """These rows are under `label`, or are not there if that is None."""
     labels = np.array(CLASSES, object)[TRUTH]
-    labels[:images] = label
+    labels[rows] = label
     ids = np.arange(len(TRUTH))
     splits = np.full(len(ids), "train", object)
     table = ImageTable(ids, ids, ids, labels, splits, ids.astype(str).astype(object))
-    return table if label else table.take(ids[images:])
+    return table if label else table.take(np.delete(ids, rows))
 
 
-def objections(before, now):
+def objections(before, now, taken_for=TRUTH):
+    """`taken_for` is what the served model answers."""
     images = Labellings.between(before, now, {name: name for name in CLASSES})
-    truth = np.array([images.classes.index(name) for name in CLASSES])[TRUTH[images.pictures]]
+    truth = np.array([images.classes.index(name) for name in CLASSES])[taken_for[images.pictures]]
     answers = np.where(images.is_new | ~images.is_of_known_class, truth, NOWHERE)
     inquiry = Inquiry(images, 1, answers, {}, lambda rows: FEATURES[images.pictures[rows]])
     return [objection.name for objection in inquiry.objections()]
@@ -42,13 +43,23 @@ def test_a_misfiled_batch_that_was_accepted_can_be_corrected():
 
 @pytest.mark.parametrize("images", [BATCH, 30, 58])
 def test_moving_it_the_other_way_stops_the_run(images):
-    found = objections(filed("glass"), filed("plastic", images))
+    found = objections(filed("glass"), filed("plastic", range(images)))
     assert found == ["Labels have changed for the worse"]
 
 
 def test_a_new_class_with_a_look_of_its_own_passes_unless_its_name_is_a_slip():
     assert objections(filed(None), filed("bottles")) == []
     assert objections(filed(None), filed("Glas")) == ["A new class looks like an old one"]
+
+
+def test_a_folder_that_mixes_the_classes_is_no_new_class():
+    mixed = range(0, len(TRUTH), 5)
+    found = objections(filed(None, mixed), filed("week 12", mixed))
+    assert found == ["A new class looks unsorted"]
+
+
+def test_a_class_that_began_with_two_images_may_grow():
+    assert objections(filed(None, range(2, 60)), filed("glass"), np.maximum(TRUTH, 1)) == []
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,8 @@ _MOST_KNOWN_IMAGES = 40
 # Dark or blurred images are often taken for another class too, but far less surely than its own.
 _AS_SURE_AS_USUAL = 0.6
 _INSEPARABLE = 0.62
+# A witness that is right less often than this may just be blind to what sets a new class apart.
+_TELLS_CLASSES_APART = 0.7
 
 # In added squared error. Honest weeks stay below both; see docs/gate.md.
 _HARM_TO_CLASS = 0.18
@@ -48,7 +50,8 @@ class Inquiry:
         """The plainest cause alone: one accident shows in several ways."""
         if not (self.labellings.was_there ^ self.labellings.is_there).any():
             return []
-        found = [*self._losses(), *self._wrong_moves(), *self._misfiled(), *self._second_names()]
+        of_new_classes = [*self._second_names()] or [*self._unsorted()]
+        found = [*self._losses(), *self._wrong_moves(), *self._misfiled(), *of_new_classes]
         return found or list(self._scrambled()) or list(self._harm())
 
     @cached_property
@@ -167,11 +170,12 @@ class Inquiry:
         any_other = (images.labels + 1) % len(images.classes)
         usual_lead = np.median(witness.leads(images.is_settled, images.labels, any_other))
         is_far_off = witness.shortfalls > _AS_SURE_AS_USUAL * usual_lead
-        is_known = witness.answers != NOWHERE
         batch = filed & self._disputed & is_far_off
-        usual = np.sum(images.is_settled & is_far_off), np.sum(images.is_settled & is_known)
         if batch.sum() < _FEWEST_IN_BATCH:
             return
+        # The images of a class that had few are far off as a rule, so each goes by its own class.
+        known = images.is_settled & (witness.answers != NOWHERE)
+        usual = _in_mix(images.count(filed), images.count(known & is_far_off), images.count(known))
         if _chance_of(batch.sum(), filed.sum(), *usual) < _SURPRISING:
             yield Objection(
                 name="Many new labels look wrong",
@@ -211,6 +215,25 @@ class Inquiry:
                 images=images.disputed(filed, self.served_answers),
             )
 
+    def _unsorted(self) -> Iterator[Objection]:
+        """A folder that was dropped in unsorted is a new class with no look of its own."""
+        images = self.labellings
+        fresh = ~images.is_of_known_class & (self.served_answers != NOWHERE)
+        old = images.is_there & images.is_of_known_class
+        for label in np.flatnonzero(images.count(fresh) >= _FEWEST_IN_NEW_CLASS):
+            filed = fresh & (images.labels == label)
+            if self._witness.accuracy < _TELLS_CLASSES_APART:
+                return
+            if self._witness.separability(filed, old) < _INSEPARABLE:
+                yield Objection(
+                    name="A new class looks unsorted",
+                    finding=f"The {count(filed.sum(), 'image')} of the new class "
+                    f"{images.classes[label]!r} look like a mix of the other classes: "
+                    f"{_examples(images.names[filed])}.",
+                    advice="Sort them into those classes, or move them out of the data.",
+                    images=images.disputed(filed, self.served_answers),
+                )
+
     def _harm(self) -> Iterator[Objection]:
         """Whatever the cause, today's data must teach the settled images as well as before."""
         images = self.labellings
@@ -246,7 +269,14 @@ def _common_pairs(first: np.ndarray, second: np.ndarray) -> list[tuple[int, int]
     return [pair for pair, images in pairs.most_common() if images >= _FEWEST_IN_BATCH]
 
 
-def _chance_of(mistakes: int, images: int, known_mistakes: int, known_images: int) -> float:
+def _in_mix(mix: np.ndarray, mistakes: np.ndarray, images: np.ndarray) -> tuple[float, float]:
+    """The classes' mistakes and images, pooled as the evidence on so many new images of each."""
+    shares, images = mix / mix.sum(), np.maximum(images, 1)
+    effective_images = 1 / np.sum(shares**2 / images)
+    return effective_images * np.sum(shares * mistakes / images), effective_images
+
+
+def _chance_of(mistakes: int, images: int, known_mistakes: float, known_images: float) -> float:
     """Of so many mistakes or more, from a model whose rate is known only from a few images."""
     trust = min(1, _MOST_KNOWN_IMAGES / max(known_images, 1))
     wrong, right = trust * known_mistakes + 0.25, trust * (known_images - known_mistakes) + 2

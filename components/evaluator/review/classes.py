@@ -37,19 +37,19 @@ def class_objections(
             name="A class is missing",
             finding=f"The served model knows {listed(gone, quote=True)}, which the data no "
             "longer has.",
-            advice=f"If that is meant, say so with{flags}.",
+            advice=f"Restore what is missing or, if that is meant, say so with{flags}.",
         )
 
     # A class that gives most of its images to another, and gets most of another's.
     swapped = {old: new for old, new in successors.items() if names[old] in successors.values()}
     swapped = {old: new for old, new in swapped.items() if old not in gone}
     if swapped:
-        moves = [f"{names[old]!r} is now called {new!r}" for old, new in swapped.items()]
+        moves = [f"from {names[old]!r} to {new!r}" for old, new in swapped.items()]
         left = [images.classes.index(names[old]) for old in swapped]
         moved = images.is_relabelled & np.isin(images.earlier_labels, left)
         yield Objection(
             name="Classes have changed names",
-            finding=f"Most of what was {listed(moves)}.",
+            finding=f"Whole classes have moved: {listed(moves)}.",
             advice="Give them their names back or, if the old names were wrong, say so with"
             f"{_flag('renamed_classes', options.renamed_classes | swapped)}.",
             images=images.disputed(moved, images.earlier_labels),

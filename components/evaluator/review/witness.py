@@ -61,6 +61,12 @@ class Witness:
         return answers
 
     @cached_property
+    def accuracy(self) -> float:
+        """On the earlier images that it knows."""
+        known = self._all.was_there & (self.answers != NOWHERE)
+        return float(np.sum(known & (self.answers == self._all.labels)) / max(known.sum(), 1))
+
+    @cached_property
     def shortfalls(self) -> np.ndarray:
         """For each row of the Labellings, how far its label is behind the best class; else 0."""
         shortfalls = np.zeros(len(self._all))
