@@ -165,7 +165,7 @@ class Gate:
             name="Rare classes count",
             passed=passed,
             finding=f"With every class weighing the same, the model scores {ours:.2%}, and "
-            f"version {rival.version} {theirs:.2%}.",
+            f"version {rival.version} scores {theirs:.2%}.",
         )
 
     def _leaves_room(self, rival: Pairing) -> Check:

@@ -33,7 +33,7 @@ class Objection(BaseModel):
 
     @property
     def check(self) -> Check:
-        return Check(name=self.name, passed=False, finding=self.finding)
+        return Check(name="The data passes its review", passed=False, finding=self.finding)
 
 
 class Review(BaseModel):

@@ -127,7 +127,7 @@ def judge(artifact_dir: Path, review: Review, setting: Setting) -> Judgement:
     anchor = info.model_id
     if verdict == "overridden":
         # A finding about the data names files, and the card is published.
-        card.overridden = [f"{check.name}." for check in checks.of_data]
+        card.overridden = [f"{objection.name}." for objection in review.objections]
         card.overridden += _objections([*checks.of_model, *checks.explained_by_data])
         card.verdict = _set_aside(card.overridden)
     elif gate and production.anchor and not gate.clearly_beats(production.anchor[1]):

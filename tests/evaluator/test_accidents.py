@@ -95,7 +95,9 @@ def test_a_misfiled_batch_is_named_and_a_person_can_confirm_it(site):
     assert {(row["path"][-10:], row["suggestion"]) for row in rows} == {("=batch.jpg", "one")}
 
     confirm = "--set", f"gate.override={stopped['override_code']}"
-    assert site.publishes(*confirm)["overridden"]
+    confirmed = site.publishes(*confirm)
+    assert confirmed["overridden"]
+    assert "The data passes its review: no" in Path(confirmed["report"]).read_text()
     published = [path for path in (site.workdir / "serving").rglob("*") if path.is_file()]
     assert not [path for path in published if b"=batch" in path.read_bytes()]
     site.file("two", 100, 120, under="zero")

@@ -28,10 +28,9 @@ def filed(label, rows=range(BATCH)):
     return table if label else table.take(np.delete(ids, rows))
 
 
-def objections(before, now, taken_for=TRUTH):
-    """`taken_for` is what the served model answers."""
-    images = Labellings.between(before, now, {name: name for name in CLASSES})
-    truth = np.array([images.classes.index(name) for name in CLASSES])[taken_for[images.pictures]]
+def objections(before, now):
+    images = Labellings.between(before, now, {name: name for name in before.labels})
+    truth = np.array([images.classes.index(name) for name in CLASSES])[TRUTH[images.pictures]]
     answers = np.where(images.is_new | ~images.is_of_known_class, truth, NOWHERE)
     inquiry = Inquiry(images, 1, answers, {}, lambda rows: FEATURES[images.pictures[rows]])
     return [objection.name for objection in inquiry.objections()]
@@ -59,7 +58,9 @@ def test_a_folder_that_mixes_the_classes_is_no_new_class():
 
 
 def test_a_class_that_began_with_two_images_may_grow():
-    assert objections(filed(None, range(2, 60)), filed("glass"), np.maximum(TRUTH, 1)) == []
+    grown = filed("tins", range(60, 75))
+    begun = grown.take(np.delete(grown.ids, range(62, 75)))
+    assert objections(begun, grown) == [], "the served model takes them all for metal"
 
 
 @pytest.mark.parametrize(
