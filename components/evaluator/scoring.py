@@ -116,5 +116,5 @@ class Scorer:
             self._model.close()
 
     def _probabilities(self, files: Sequence[bytes]) -> list[np.ndarray]:
-        self._model = self._model or SessionModel(self._model_dir)
+        self._model = self._model or SessionModel(self._model_dir, fully_optimized=True)
         return [*self._model.predict(files)["probabilities"]]

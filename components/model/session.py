@@ -20,15 +20,31 @@ from pixelgate.components.model.info import ModelInfo
 _SCORE = re.compile(r"__inference_score_\d+")
 
 
-class SessionModel:
-    """A Keras 3 model can load in Python and yet have no variables in Serving; here it cannot."""
+def _session_config(fully_optimized: bool) -> tf.compat.v1.ConfigProto:
+    config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
+    config.gpu_options.allow_growth = True
+    if not tf.config.get_visible_devices("GPU"):  # A session would take those turned off too.
+        config.device_count["GPU"] = 0
+    if not fully_optimized:
+        # The passes that are left still fuse ops, which is most of what optimizing gains.
+        passes = config.graph_options.rewrite_options
+        passes.meta_optimizer_iterations = passes.ONE
+        passes.memory_optimization = passes.NO_MEM_OPT
+        passes.constant_folding = passes.arithmetic_optimization = passes.OFF
+        passes.layout_optimizer = passes.shape_optimization = passes.loop_optimization = passes.OFF
+        passes.disable_tfg_optimizer = True
+    return config
 
-    def __init__(self, model_dir: Path) -> None:
+
+class SessionModel:
+    """A Keras 3 model can load in Python and yet have no variables in Serving; here it cannot.
+
+    Serving's graphs are `fully_optimized`, which takes seconds for each signature.
+    """
+
+    def __init__(self, model_dir: Path, fully_optimized: bool = False) -> None:
         self._model_dir = model_dir
-        config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
-        config.gpu_options.allow_growth = True
-        if not tf.config.get_visible_devices("GPU"):  # A session would take those turned off too.
-            config.device_count["GPU"] = 0
+        config = _session_config(fully_optimized)
         self.session = tf.compat.v1.Session(graph=tf.Graph(), config=config)
         try:
             with self.session.graph.as_default():
@@ -40,10 +56,10 @@ class SessionModel:
         self.signatures = loaded.signature_def
 
     @classmethod
-    def working(cls, model_dir: Path) -> "SessionModel":
+    def working(cls, model_dir: Path, fully_optimized: bool = False) -> "SessionModel":
         """Also sees it answer an image, which spares the first request the graph's optimizing."""
         try:
-            model = cls(model_dir)
+            model = cls(model_dir, fully_optimized)
             model.answer([blank_png()])
         except PixelgateError:
             raise

@@ -29,7 +29,7 @@ class Servable:
     def __init__(self, name: str, version: Version, sample: RequestSample | None = None) -> None:
         self.name, self.number, self._sample = name, version.number, sample
         # Never closed by hand: the session goes with the last request that holds it.
-        self._model = SessionModel.working(version.path)
+        self._model = SessionModel.working(version.path, fully_optimized=True)
         if (version.path / WARMUP_FILE).exists():  # Optional, but if it fails, so does the load.
             list(replay_warmup(self._model, version.path))
         self.signatures = SignatureDefMap(signature_def=self._model.signatures)
