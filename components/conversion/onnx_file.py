@@ -10,12 +10,12 @@ import onnx
 import onnxruntime
 import tf2onnx
 from onnx import helper, numpy_helper
-from onnxruntime.quantization import quantize_dynamic
 
 from pixelgate.components.conversion.source import Source
 
 _OPSET = 17
 _SMALLEST_KERNEL_IN_INT8 = 1024
+_WITH_KERNELS = {"Conv", "Gemm", "MatMul"}
 
 
 def write(source: Source, path: Path, int8: bool) -> None:
@@ -34,11 +34,8 @@ def write(source: Source, path: Path, int8: bool) -> None:
         tensor.type.tensor_type.shape.dim[0].dim_param = "N"
     helper.set_model_props(model, {"classes": json.dumps(source.info.classes, ensure_ascii=False)})
     if int8:
-        _store_convolutions_in_int8(model.graph)
-        # Seven bits, or the sums overflow on processors without VNNI.
-        quantize_dynamic(model, path, ["MatMul"], per_channel=True, reduce_range=True)
-    else:
-        onnx.save(model, path, format="protobuf")
+        store_kernels_in_int8(model.graph)
+    onnx.save(model, path, format="protobuf")
 
 
 def load(path: Path) -> Callable[[np.ndarray], np.ndarray]:
@@ -49,14 +46,17 @@ def load(path: Path) -> Callable[[np.ndarray], np.ndarray]:
     return lambda pixels: session.run(["probabilities"], {"pixels": pixels})[0]
 
 
-def _store_convolutions_in_int8(graph: onnx.GraphProto) -> None:
-    """They still compute in floats. ONNX Runtime's integer ones have one scale for all channels."""
-    kernels = {node.input[1] for node in graph.node if node.op_type == "Conv"}
-    for stored in [each for each in graph.initializer if each.name in kernels]:
+def store_kernels_in_int8(graph: onnx.GraphProto) -> None:
+    """They still compute in floats. ONNX Runtime's integer ops round all of their input on one
+    scale, and a transformer's few huge activations then leave nothing of the others."""
+    users = {node.input[1]: node.op_type for node in graph.node if node.op_type in _WITH_KERNELS}
+    for stored in [each for each in graph.initializer if each.name in users]:
         name, kernel = stored.name, numpy_helper.to_array(stored)
-        if kernel.size < _SMALLEST_KERNEL_IN_INT8:
+        # A matrix that is mostly zeros resizes the image, and rounding it would draw stripes.
+        if kernel.size < _SMALLEST_KERNEL_IN_INT8 or np.mean(kernel == 0) > 0.5:
             continue
-        largest = np.abs(kernel).max(axis=tuple(range(1, kernel.ndim)), keepdims=True)
+        inputs = tuple(range(1, kernel.ndim)) if users[name] == "Conv" else 0
+        largest = np.abs(kernel).max(axis=inputs, keepdims=True)
         scale = np.maximum(largest / 127, np.finfo(np.float32).tiny)
         steps = np.rint(kernel / scale).astype(np.int8)
         stored.CopyFrom(numpy_helper.from_array(steps, f"{name}/steps"))

@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 import keras
 import numpy as np
+import onnx
 import pytest
 from onnxruntime import InferenceSession
 from PIL import ExifTags, Image
@@ -70,6 +71,21 @@ def test_a_file_answers_as_the_saved_model_does(kind, source, examples, expected
     assert bytes_for_a_weight < 1.5 if "int8" in kind else bytes_for_a_weight > 3.9
     if kind == "keras":
         assert b"pixelgate" not in ZipFile(path).read("config.json")
+
+
+def test_in_onnx_int8_one_huge_activation_does_not_drown_the_others(tmp_path):
+    random = np.random.default_rng(0)
+    kernel, inputs = random.normal(size=(64, 64)).astype("f4"), random.random((1, 64), "f4")
+    kernel[0], inputs[0, 0] = 0, 1000
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17]>
+        dense (float[1, 64] pixels) => (float[1, 64] probabilities) {
+            probabilities = MatMul(pixels, kernel)
+        }""")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(kernel, "kernel"))
+    onnx_file.store_kernels_in_int8(model.graph)
+    onnx.save(model, path := tmp_path / "model.onnx")
+    assert path.stat().st_size < kernel.nbytes / 3
+    np.testing.assert_allclose(onnx_file.load(path)(inputs), inputs @ kernel, atol=0.1)
 
 
 def test_a_file_that_fails_its_trial_replaces_nothing(source, examples, tmp_path, monkeypatch):
