@@ -1,14 +1,15 @@
 """Classifies a folder with an ONNX or LiteRT file, as docs/export.md does. Needs no TensorFlow.
 
-python -m benchmarks.callers FILE FOLDER
+python -m benchmarks.callers FILE FOLDER [--against ANSWERS]
 """
 
+import argparse
 import json
 import re
-import sys
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,15 +37,36 @@ def open_litert(file: str) -> Opened:
     return lambda pixels: classify(pixels=pixels)["probabilities"], shape, classes
 
 
-def main() -> None:
-    _, file, folder = sys.argv
+def answers(file: str, folder: Path) -> Iterator[dict[str, Any]]:
     classify, shape, classes = (open_onnx if file.endswith(".onnx") else open_litert)(file)
     documented: dict[str, Callable[..., np.ndarray]] = {}
     exec(re.findall(r"(?s)```python\n(.*?)```", PAGE.read_text())[0], documented)
-    for path in sorted(Path(folder).rglob("*.*")):
+    for path in sorted(folder.rglob("*.*")):
         [probabilities] = classify(documented["prepare"](path, *shape))
         label, confidence = classes[probabilities.argmax()], float(probabilities.max())
-        print(json.dumps({"path": str(path), "label": label, "confidence": confidence}))
+        yield {"path": str(path), "label": label, "confidence": confidence}
+
+
+def show_agreement(found: list[dict[str, Any]], against: Path) -> None:
+    expected = {row["path"]: row for row in map(json.loads, against.read_text().splitlines())}
+    pairs = [(row, expected[row["path"]]) for row in found]
+    same = sum(one["label"] == other["label"] for one, other in pairs)
+    gaps = [abs(one["confidence"] - other["confidence"]) for one, other in pairs]
+    print(f"The same label for {same} of {len(pairs)} files.")
+    print(f"Confidence differs by {np.mean(gaps):.2g} on average, and at most {max(gaps):.2g}.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--against", type=Path, help="what `predict FOLDER --json` printed")
+    options = parser.parse_args()
+    found = list(answers(options.file, options.folder))
+    if options.against:
+        show_agreement(found, options.against)
+    else:
+        print(*map(json.dumps, found), sep="\n")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from pixelgate.components.conversion.class_names import add_class_names
+from pixelgate.components.conversion.litert_int8 import with_kernels_in_int8
 from pixelgate.components.conversion.source import Source
 
 
@@ -22,8 +23,8 @@ def write(source: Source, path: Path, int8: bool) -> None:
     converter = tf.lite.TFLiteConverter.from_concrete_functions(
         [classify.get_concrete_function()], tf.Module()
     )
-    converter.optimizations = [tf.lite.Optimize.DEFAULT] if int8 else []
-    path.write_bytes(converter.convert())
+    file = converter.convert()
+    path.write_bytes(with_kernels_in_int8(file) if int8 else file)
     add_class_names(path, source.info.classes)
 
 

@@ -34,7 +34,7 @@ def write(source: Source, path: Path, int8: bool) -> None:
         tensor.type.tensor_type.shape.dim[0].dim_param = "N"
     helper.set_model_props(model, {"classes": json.dumps(source.info.classes, ensure_ascii=False)})
     if int8:
-        store_kernels_in_int8(model.graph)
+        _store_kernels_in_int8(model.graph)
     onnx.save(model, path, format="protobuf")
 
 
@@ -46,7 +46,7 @@ def load(path: Path) -> Callable[[np.ndarray], np.ndarray]:
     return lambda pixels: session.run(["probabilities"], {"pixels": pixels})[0]
 
 
-def store_kernels_in_int8(graph: onnx.GraphProto) -> None:
+def _store_kernels_in_int8(graph: onnx.GraphProto) -> None:
     """They still compute in floats. ONNX Runtime's integer ops round all of their input on one
     scale, and a transformer's few huge activations then leave nothing of the others."""
     users = {node.input[1]: node.op_type for node in graph.node if node.op_type in _WITH_KERNELS}

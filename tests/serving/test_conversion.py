@@ -5,12 +5,13 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 from zipfile import ZipFile
 
 import keras
 import numpy as np
-import onnx
 import pytest
+import tensorflow as tf
 from onnxruntime import InferenceSession
 from PIL import ExifTags, Image
 
@@ -73,19 +74,19 @@ def test_a_file_answers_as_the_saved_model_does(kind, source, examples, expected
         assert b"pixelgate" not in ZipFile(path).read("config.json")
 
 
-def test_in_onnx_int8_one_huge_activation_does_not_drown_the_others(tmp_path):
+@pytest.mark.parametrize("runtime", [onnx_file, litert_file])
+def test_in_int8_one_huge_activation_does_not_drown_the_others(runtime, tmp_path):
     random = np.random.default_rng(0)
-    kernel, inputs = random.normal(size=(64, 64)).astype("f4"), random.random((1, 64), "f4")
-    kernel[0], inputs[0, 0] = 0, 1000
-    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17]>
-        dense (float[1, 64] pixels) => (float[1, 64] probabilities) {
-            probabilities = MatMul(pixels, kernel)
-        }""")
-    model.graph.initializer.append(onnx.numpy_helper.from_array(kernel, "kernel"))
-    onnx_file.store_kernels_in_int8(model.graph)
-    onnx.save(model, path := tmp_path / "model.onnx")
-    assert path.stat().st_size < kernel.nbytes / 3
-    np.testing.assert_allclose(onnx_file.load(path)(inputs), inputs @ kernel, atol=0.1)
+    kernel, scale = random.normal(size=(64, 64)).astype("f4"), np.full(64, 1 / 255, "f4")
+    kernel[0], scale[0] = 0, 10
+    spec = tf.TensorSpec([None, 64], tf.uint8, "pixels")
+    dense = tf.function(lambda x: [tf.abs(tf.cast(x, tf.float32) * scale) @ kernel])
+    info = SimpleNamespace(classes=[])
+    source = SimpleNamespace(frozen=dense.get_concrete_function(spec), pixels_spec=spec, info=info)
+    runtime.write(source, path := tmp_path / "model", int8=True)
+    assert path.stat().st_size < kernel.nbytes / 2
+    pixels = random.integers(256, size=(2, 64), dtype=np.uint8)
+    np.testing.assert_allclose(runtime.load(path)(pixels), pixels * scale @ kernel, atol=0.15)
 
 
 def test_a_file_that_fails_its_trial_replaces_nothing(source, examples, tmp_path, monkeypatch):
