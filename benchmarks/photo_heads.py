@@ -91,6 +91,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", help="labelled photos; any split that they have is ignored")
     parser.add_argument("--cache", type=Path, help="a folder to keep the embeddings in")
+    parser.add_argument("--resolution", type=int, help="in place of the usual one")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch, examples = Path(folder), Path(tempfile.mkdtemp(dir=folder))
@@ -101,7 +102,8 @@ def main() -> None:
         pictures, groups = len(set(table.pictures)), len(set(table.groups))
         print(f"{len(table):,} images, {pictures:,} pictures, {groups:,} scenes")
 
-        settings = TunerSettings(model=ModelOptions(), train=TrainOptions(), cache_dir=store)
+        model = ModelOptions(resolution=options.resolution)
+        settings = TunerSettings(model=model, train=TrainOptions(), cache_dir=store)
         study = Study("benchmark", settings, examples, transform_dir=scratch, scratch=scratch)
         score_folds("Folds by file", study, folds_of(table.names))
         score_folds("Grouped folds", study, folds_of(table.groups))
