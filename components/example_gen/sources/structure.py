@@ -138,8 +138,13 @@ def _refuse_names_of_structure(classes: Classes, tree: Tree) -> None:
                 {excluding(node.path, tree.options): f"To leave {node.path} out"} | as_they_are,
             )
         is_structure = _BY_PRODUCTS.fullmatch(label) or _UNLABELLED.fullmatch(label)
-        is_structure = is_structure or (_OF_A_PROJECT.fullmatch(label) and _is_tiny(label, classes))
-        if is_structure or holds_any_images(label) or _holds_masks(label, node, classes):
+        is_a_stray = _OF_A_PROJECT.fullmatch(label) and _is_tiny(label, classes)
+        if (
+            is_structure
+            or is_a_stray
+            or holds_any_images(label)
+            or _holds_masks(label, node, classes)
+        ):
             readings = {excluding(node.path, tree.options): f"To leave {node.path} out"}
             if len(node.folders) > 1:
                 readings = {setting("include", f"/{node.path}"): "If it holds the classes"}

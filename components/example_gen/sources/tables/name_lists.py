@@ -155,8 +155,8 @@ def _in_columns(lines: list[str], separator: str) -> Names | None:
         for number in numbered or [0]
         for name in named
     ]
-    first, *others = [names for names in readings if names] or [None]
-    return first if all(other == first for other in others) else None
+    found = [names for names in readings if names]
+    return found[0] if found and all(names == found[0] for names in found) else None
 
 
 def _in_json(value: Any) -> Names | None:
