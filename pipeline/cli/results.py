@@ -48,7 +48,9 @@ def _rejection(result: RunResult) -> Rows:
         yield "Files", short(result.report.with_name(DISPUTED_FILE))
     yield from (("Next", str(advice)) for advice in result.advice)
     if result.override_code:
-        does = "confirms this data" if result.accuracy is None else "publishes this model"
+        does = "publishes this model"
+        if result.accuracy is None:
+            does = "confirms this data, even if the model gets worse"
         yield "Anyway", f"--set gate.override={result.override_code} {does}"
 
 
