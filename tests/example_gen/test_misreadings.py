@@ -116,6 +116,7 @@ READ = {
         | {f"annotations/trimaps/{n}.png": PNG for n, _ in ROWS},
     ),
     "masks by suffix": (FOLDERS, {name.replace(".jpg", "_mask.png"): PNG for name in FOLDERS}),
+    "masks by prefix": (FOLDERS, {name.replace("/", "/mask_"): PNG for name in FOLDERS}),
     "masks by folder": (FOLDERS, {name.replace("/", "/masks/"): PNG for name in FOLDERS}),
     "masks by pixels": (FOLDERS, {name.replace(".jpg", ".png"): MASK for name in FOLDERS}),
     "mask as a class": ({f"{c}/{n}.jpg": c for c in ("mask", "no_mask") for n in range(5)}, {}),

@@ -14,6 +14,7 @@ _WORDS = (
 )
 _MASK_FOLDER = re.compile(rf"(?i)(?:^|[ _.-])(?:{_WORDS})$")
 _AS_A_SUFFIX = re.compile(rf"(?i)[ _.-](?:{_WORDS})(?:[ _-]?\d+)?$")
+_AS_A_PREFIX = re.compile(rf"(?i)(?:{_WORDS})[ _.-](.+)")
 _PHOTO_FOLDER = re.compile(r"(?i)(?:^|[ _.-])(?:(?:jpeg)?images?|imgs?|photos|jpg|input)$")
 _A_MASK_WORD = re.compile(rf"(?i)(?<![a-z])(?:{_WORDS})(?![a-z])")
 _PHOTO_WORD = re.compile("(?i)image|img|photo|rgb|sat|input|frame|jpe?g")
@@ -42,14 +43,14 @@ def may_be_a_mask(name: str) -> bool:
 
 
 def find_masks(images: dict[str, Place]) -> list[str]:
-    """A mask has its photo's name, and shows what it is by a suffix, its folder or its pixels.
+    """A mask has its photo's name, and shows what it is by a word more, its folder or its pixels.
 
     A name alone is not enough: `mask/` beside `no_mask/` is a class.
     """
     stems: Stems = defaultdict(set)
     for folder, stem in map(_folder_and_stem, images):
         stems[folder].add(stem)
-    named = {*_by_suffix(stems), *_by_folder(stems)}
+    named = {*_by_suffix(stems), *_by_prefix(stems), *_by_folder(stems)}
     masks = [name for name in images if _folder_and_stem(name) in named] if named else []
     return list(dict.fromkeys([*masks, *_by_pixels(images)]))
 
@@ -63,6 +64,14 @@ def _by_suffix(stems: Stems) -> Iterator[tuple[str, str]]:
     """`1_mask.png` beside `1.png`."""
     for folder, beside in stems.items():
         yield from ((folder, stem) for stem in beside if _without_suffix(stem) in beside)
+
+
+def _by_prefix(stems: Stems) -> Iterator[tuple[str, str]]:
+    """`mask_1.jpg` beside `1.jpg`."""
+    for folder, beside in stems.items():
+        for stem in beside:
+            if (prefixed := _AS_A_PREFIX.fullmatch(stem)) and prefixed[1] in beside:
+                yield folder, stem
 
 
 def _by_folder(stems: Stems) -> Iterator[tuple[str, str]]:
