@@ -2,8 +2,8 @@
 
 import io
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from PIL import Image
 
@@ -17,18 +17,28 @@ def open_unlimited(data: bytes, formats: Sequence[str]) -> Image.Image:
         reader, recognises = Image.OPEN[name]
         if recognises and recognises(data[:16]) is True:
             with suppress(SyntaxError):  # AVIF and HEIF files can begin alike.
-                return reader(io.BytesIO(data), "")
+                try:
+                    return reader(io.BytesIO(data), "")
+                except Image.DecompressionBombError:  # Pillow 13's WebP reader checks by itself.
+                    with _limit_lifted():
+                        return reader(io.BytesIO(data), "")
     raise Image.UnidentifiedImageError
 
 
 def load_if_huge_tiff(image: Image.Image) -> None:
     """The TIFF reader checks again as it decodes, so the limit is lifted for just that long."""
-    pixels = image.width * image.height
     with _lifting_limit:
         limit = Image.MAX_IMAGE_PIXELS
-        if image.format == "TIFF" and limit is not None and pixels > limit:
-            Image.MAX_IMAGE_PIXELS = pixels
-            try:
-                image.load()
-            finally:
-                Image.MAX_IMAGE_PIXELS = limit
+    if image.format == "TIFF" and limit is not None and image.width * image.height > limit:
+        with _limit_lifted():
+            image.load()
+
+
+@contextmanager
+def _limit_lifted() -> Iterator[None]:
+    with _lifting_limit:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
