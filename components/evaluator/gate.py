@@ -82,9 +82,10 @@ class Gate:
         doubt = _doubt(self.served)
         if not self.is_routine and doubt > max(_TOO_MUCH_DOUBT, abs(self.served.change)):
             yield (
-                f"The settings have changed, and {count(len(self.served.rows), 'image')} cannot "
-                f"tell whether for the better: chance alone moves the difference by up to "
-                f"{points(doubt)}. Judge the change on more images."
+                "The network or its settings have changed, and "
+                f"{count(len(self.served.rows), 'image')} cannot tell whether for the better: "
+                f"chance alone moves the difference by up to {points(doubt)}. "
+                "Judge the change on more images."
             )
 
     def compare(self, rival: Pairing) -> Comparison:
