@@ -2,6 +2,8 @@
 
 import io
 import shutil
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +22,11 @@ pytestmark = pytest.mark.slow
 
 def put(bucket, files):
     contents = {f"{bucket.path}/{name}": content for name, content in files.items()}
-    buckets._file_system(bucket.scheme).pipe(contents, batch_size=8)
+    write = partial(buckets._file_system(bucket.scheme).pipe, contents, batch_size=8)
+    for _ in range(3):  # Soon after its start, SeaweedFS can drop one of several writes at once.
+        with suppress(Exception):
+            return write()
+    return write()
 
 
 def fetched(source, cache):
