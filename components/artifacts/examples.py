@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -96,14 +96,8 @@ def read_batches(
     files: Sequence[str], keys: Sequence[str], shape: ImageShape
 ) -> Iterator[dict[str, Any]]:
     """Yields arrays of the named features, a few megabytes of pixels at a time."""
-    spec = {key: tf.io.FixedLenFeature([], tf.int64 if key == ID else tf.string) for key in keys}
-    size = int(np.clip(_BATCH_BYTES // shape.size, 1, 1024))
-    # No batch spans two files, whose size is bounded: ENCODED can be far larger than PIXELS.
-    for serialized in (batch for file in files for batch in _records(file, size)):
-        batch = tf.io.parse_example(serialized, spec)
-        if PIXELS in batch:
-            batch[PIXELS] = tf.reshape(tf.io.decode_raw(batch[PIXELS], tf.uint8), [-1, *shape])
-        yield {key: values.numpy() for key, values in batch.items()}
+    for serialized in _serialized_batches(files, shape):
+        yield _parsed(serialized, keys, shape)
 
 
 def read_rows(
@@ -117,10 +111,25 @@ def read_rows(
         of_split, wanted = np.split(wanted, [summary.size(split)])
         if not of_split.any():
             continue
-        for batch in read_batches(split_files(examples_dir, split), keys, summary.shape):
-            of_batch, of_split = np.split(of_split, [len(batch[keys[0]])])
+        for serialized in _serialized_batches(split_files(examples_dir, split), summary.shape):
+            of_batch, of_split = np.split(of_split, [len(serialized)])
             if of_batch.any():
-                yield {key: values[of_batch] for key, values in batch.items()}
+                yield _parsed(list(compress(serialized, of_batch)), keys, summary.shape)
+
+
+def _serialized_batches(files: Sequence[str], shape: ImageShape) -> Iterator[list[bytes]]:
+    # No batch spans two files, whose size is bounded: ENCODED can be far larger than PIXELS.
+    size = int(np.clip(_BATCH_BYTES // shape.size, 1, 1024))
+    for file in files:
+        yield from _records(file, size)
+
+
+def _parsed(serialized: list[bytes], keys: Sequence[str], shape: ImageShape) -> dict[str, Any]:
+    spec = {key: tf.io.FixedLenFeature([], tf.int64 if key == ID else tf.string) for key in keys}
+    batch = tf.io.parse_example(serialized, spec)
+    if PIXELS in batch:
+        batch[PIXELS] = tf.reshape(tf.io.decode_raw(batch[PIXELS], tf.uint8), [-1, *shape])
+    return {key: values.numpy() for key, values in batch.items()}
 
 
 def _records(file: str, at_once: int) -> Iterator[list[bytes]]:
