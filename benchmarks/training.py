@@ -32,7 +32,7 @@ def main() -> None:
     parser.add_argument("mnist", type=Path, help="Keras's mnist.npz")
     parser.add_argument("--steps", type=int, default=40, help="to warm up, and as many to time")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--half", default="bfloat16", help="float16 suits a GPU")
+    parser.add_argument("--half", default="bfloat16", help="or float16, for an older GPU")
     parser.add_argument("--torch", metavar="PYTHON", help="of an environment that has PyTorch")
     options = parser.parse_args()
 
