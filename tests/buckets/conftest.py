@@ -27,7 +27,8 @@ def proxy(s3_port, monkeypatch):
 
     with Proxy(s3_port) as server:
         aim_clients(monkeypatch, server.server_port)
-        monkeypatch.setattr(S3FileSystem, "retries", 1)
+        # Few, so that a dead store fails quickly. One request can hang soon after SeaweedFS starts.
+        monkeypatch.setattr(S3FileSystem, "retries", 2)
         S3FileSystem.clear_instance_cache()
         yield server
         server.shutdown()
@@ -44,7 +45,7 @@ def s3(proxy):
 
 
 def _wait_until_it_takes_objects(store):
-    """SeaweedFS fails its first few writes, and these tests turn the client's retries off."""
+    """SeaweedFS fails its first few writes."""
     for _ in range(30):
         with suppress(OSError):
             return store.pipe("bucket/first", b"object")

@@ -2,8 +2,6 @@
 
 import io
 import shutil
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +19,10 @@ pytestmark = pytest.mark.slow
 
 
 def put(bucket, files):
-    contents = {f"{bucket.path}/{name}": content for name, content in files.items()}
-    write = partial(buckets._file_system(bucket.scheme).pipe, contents, batch_size=8)
-    for _ in range(3):  # Soon after its start, SeaweedFS can drop one of several writes at once.
-        with suppress(Exception):
-            return write()
-    return write()
+    """One at a time, since SeaweedFS can fail one of several writes at once."""
+    store = buckets._file_system(bucket.scheme)
+    for name, content in files.items():
+        store.pipe_file(f"{bucket.path}/{name}", content)
 
 
 def fetched(source, cache):
