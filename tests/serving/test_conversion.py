@@ -200,7 +200,7 @@ def test_networks_of_the_users_convert(new_job, tmp_path):  # noqa: F811
     subclassed = train(new_job(f"model.function={tmp_path}/mine.py:build"))
     assert largest_difference(from_file, LOADERS, tmp_path) < 1e-4
     assert largest_difference(subclassed, ["onnx", "litert"], tmp_path) < 1e-4
-    with pytest.raises(PixelgateError, match="custom_objects"):
+    with pytest.raises(PixelgateError, match="does not hold your network as a Keras file"):
         largest_difference(subclassed, ["keras"], tmp_path)
 
 
