@@ -1,5 +1,6 @@
 """Writes and runs LiteRT files, which were called TensorFlow Lite."""
 
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,11 +20,12 @@ def write(source: Source, path: Path, int8: bool) -> None:
     def classify(pixels: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"probabilities": frozen(pixels)[0]}
 
-    # Only if it is given an owner for the function does the converter keep the names.
-    converter = tf.lite.TFLiteConverter.from_concrete_functions(
-        [classify.get_concrete_function()], tf.Module()
-    )
-    file = converter.convert()
+    # The converter keeps the names only from a SavedModel. Saving one by itself, it fails in
+    # silence on SiLU's gradient, in the process that trained the network.
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    with tempfile.TemporaryDirectory(prefix="pixelgate-litert-") as folder:
+        tf.saved_model.save(tf.Module(), folder, classify.get_concrete_function(), options)
+        file = tf.lite.TFLiteConverter.from_saved_model(folder).convert()
     path.write_bytes(with_kernels_in_int8(file) if int8 else file)
     add_class_names(path, source.info.classes)
 
