@@ -10,6 +10,8 @@ from pixelgate.components.evaluator import review
 
 # Read when TensorFlow loads. It leaves oneDNN off on older CPUs, where it is faster too.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+# NumPy and SciPy each bring an OpenBLAS, whose idle threads would spin on the cores for long.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 # TensorFlow looks for GPUs once, at its first op, which may be in any step or child process.
 load_overlooked_libraries()
 

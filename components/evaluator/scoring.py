@@ -116,5 +116,8 @@ class Scorer:
             self._model.close()
 
     def _probabilities(self, files: Sequence[bytes]) -> list[np.ndarray]:
-        self._model = self._model or SessionModel(self._model_dir, fully_optimized=True)
+        if not self._model:
+            # A frozen network's graph is always the same, and takes seconds to optimize fully.
+            is_frozen = self._info.embeddings is not None
+            self._model = SessionModel(self._model_dir, fully_optimized=not is_frozen)
         return [*self._model.predict(files)["probabilities"]]

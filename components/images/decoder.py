@@ -21,9 +21,6 @@ _UNKNOWN_SCALE = "its values have no usual scale, and the model has no images.pi
 
 _decode_jpeg_or_png = partial(tf.io.decode_jpeg, channels=3, dct_method="INTEGER_ACCURATE")
 
-Stored = tuple[tf.Tensor, tf.Tensor]
-"""RGB pixels as the file stores them, and their EXIF orientation."""
-
 
 @dataclass(frozen=True)
 class Decoder:
@@ -58,8 +55,8 @@ class Decoder:
         """Every check comes before the decoding: the next file waits until they are all done."""
 
         def decode_one(file: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            stored, orientation = self._open(file)
-            return self._fit(stored, orientation), tf.fingerprint(stored[None])[0]
+            stored = self._open(file)
+            return self._fit(stored, exif.read_orientation(file)), tf.fingerprint(stored[None])[0]
 
         outputs = self._rgb, tf.TensorSpec([8], tf.uint8)
         images, fingerprints = tf.map_fn(decode_one, files, fn_output_signature=outputs)
@@ -74,7 +71,8 @@ class Decoder:
     def _rgb(self) -> tf.TensorSpec:
         return tf.TensorSpec([self.shape.height, self.shape.width, 3], tf.uint8)
 
-    def _open(self, file: tf.Tensor) -> Stored:
+    def _open(self, file: tf.Tensor) -> tf.Tensor:
+        """RGB pixels, as the file stores them."""
         matches = tf.equal(tf.strings.substr(file, 0, 2), _SIGNATURES)
         readers = [self._jpeg, self._png, self._gif, self._bmp]
         is_packed = deep_graph.is_packed(file)
@@ -104,7 +102,7 @@ class Decoder:
             )
         return tf.ensure_shape(rgb, [None, *self.shape])
 
-    def _jpeg(self, file: tf.Tensor) -> Stored:
+    def _jpeg(self, file: tf.Tensor) -> tf.Tensor:
         # libjpeg can scale while it decodes: take the smallest scale that covers the model's size.
         size = tf.image.extract_jpeg_shape(file)[:2]
         covers = tf.reduce_min(size) >= [max(self.shape[:2]) * ratio for ratio in _JPEG_RATIOS[1:]]
@@ -117,38 +115,34 @@ class Decoder:
             scales = [partial(_decode_jpeg_or_png, whole, ratio=ratio) for ratio in _JPEG_RATIOS]
             return tf.switch_case(choice, scales)
 
-        return jpeg_end.decode_whole(decode, file), exif.read_orientation(file, exif.JPEG_MARKER)
+        return jpeg_end.decode_whole(decode, file)
 
-    def _png(self, file: tf.Tensor) -> Stored:
+    def _png(self, file: tf.Tensor) -> tf.Tensor:
         size = _pair(file, 16, tf.int32, little_endian=False)
         file = graph_limits.not_too_wide(self._within_limit(file, size), size[0])
-        if self.pixel_range:
-            is_deep = tf.equal(tf.strings.substr(file, 24, 1), b"\x10")
-            image = tf.cond(
-                is_deep, partial(_deep_png, file, self.pixel_range), partial(_png, file)
-            )
-        else:
-            image = _png(file)
-        return image, exif.read_orientation(file, exif.PNG_MARKER)
+        if not self.pixel_range:
+            return _png(file)
+        is_deep = tf.equal(tf.strings.substr(file, 24, 1), b"\x10")
+        return tf.cond(is_deep, partial(_deep_png, file, self.pixel_range), partial(_png, file))
 
-    def _packed(self, scale: PixelRange, file: tf.Tensor) -> Stored:
+    def _packed(self, scale: PixelRange, file: tf.Tensor) -> tf.Tensor:
         values = deep_graph.unpack(file)
         size = tf.shape(values)[:2]
         values = graph_limits.not_too_wide(self._within_limit(values, size), size[1])
         image = deep_graph.stretched(deep_graph.on_this_scale(values, scale), scale)
-        return to_rgb(image[None])[0], tf.constant(exif.UPRIGHT)
+        return to_rgb(image[None])[0]
 
-    def _gif(self, file: tf.Tensor) -> Stored:
+    def _gif(self, file: tf.Tensor) -> tf.Tensor:
         file = self._within_limit(file, _pair(file, 6, tf.uint16))
         file, frame_size = palettes.gif_on_white(file)
         file = self._within_limit(file, frame_size)
         image = tf.raw_ops.DecodeImage(contents=file, channels=3, expand_animations=False)
-        return tf.ensure_shape(image, [None, None, 3]), tf.constant(exif.UPRIGHT)
+        return tf.ensure_shape(image, [None, None, 3])
 
-    def _bmp(self, file: tf.Tensor) -> Stored:
+    def _bmp(self, file: tf.Tensor) -> tf.Tensor:
         size = _pair(file, 18, tf.int32)
         file = graph_limits.not_too_wide(self._within_limit(file, size), size[0])
-        return _on_white(palettes.decode_bmp(file)), tf.constant(exif.UPRIGHT)
+        return _on_white(palettes.decode_bmp(file))
 
     def _within_limit(self, file: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
         """`file`, available only once the size in its header has passed the check."""

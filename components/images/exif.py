@@ -5,18 +5,22 @@ import tensorflow as tf
 
 UPRIGHT = 1
 JPEG_MARKER = b"Exif\0\0"
-PNG_MARKER = b"eXIf"
 
+_PNG_MARKER = b"eXIf"
+_STARTS = (b"\xff\xd8", b"\x89P")
 _SEARCHED_BYTES = 1 << 18
 _ORIENTATION_TAG = 0x0112
 _ENTRY_BYTES = 12
 
 
-def read_orientation(file: tf.Tensor, marker: bytes) -> tf.Tensor:
-    """The orientation, 1 to 8, in the EXIF block after `marker`; 1 if there is no valid one."""
+def read_orientation(file: tf.Tensor) -> tf.Tensor:
+    """The orientation, 1 to 8, in a JPEG's or a PNG's EXIF block; 1 if there is no valid one."""
+    is_jpeg, is_png = tf.unstack(tf.equal(tf.strings.substr(file, 0, 2), _STARTS), 2)
     head = tf.strings.substr([file], 0, _SEARCHED_BYTES)
+    marker = tf.where(is_jpeg, JPEG_MARKER, _PNG_MARKER)
     parts = tf.raw_ops.StringSplitV2(input=head, sep=marker, maxsplit=1).values
-    return tf.cond(tf.size(parts) > 1, lambda: _parse(parts[1]), lambda: UPRIGHT)
+    has_block = (is_jpeg | is_png) & (tf.size(parts) > 1)
+    return tf.cond(has_block, lambda: _parse(parts[1]), lambda: UPRIGHT)
 
 
 def swaps_sides(orientation: tf.Tensor) -> tf.Tensor:

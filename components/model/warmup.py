@@ -58,8 +58,8 @@ def write_warmup(model_dir: Path, shape: ImageShape) -> None:
 
 def replay_warmup(model: SessionModel, model_dir: Path) -> Iterator[tuple[str, np.ndarray]]:
     """Each request's signature, and the probabilities that it is answered with."""
-    for record in tf.data.TFRecordDataset(str(model_dir / WARMUP_FILE)):
-        signature, inputs = logged_request(PredictionLog.FromString(record.numpy()))
+    for record in tf.compat.v1.io.tf_record_iterator(str(model_dir / WARMUP_FILE)):
+        signature, inputs = logged_request(PredictionLog.FromString(record))
         outputs = model.run(signature, inputs)
         yield signature, outputs["scores" if "scores" in outputs else "probabilities"]
 

@@ -119,11 +119,7 @@ def test_a_bmp_that_the_graph_cannot_read_is_refused_and_not_misread():
         decode(bmp(16, BGRA[:, :120]))
 
 
-orientation_of = tf.function(
-    lambda file: exif.read_orientation(file, exif.JPEG_MARKER),
-    [tf.TensorSpec([], tf.string)],
-    autograph=False,
-)
+orientation_of = tf.function(exif.read_orientation, [tf.TensorSpec([], tf.string)], autograph=False)
 
 
 exif_blocks = damaged(*(exif_block(6, order)[6:] for order in "<>")) | st.binary(max_size=40)
@@ -132,7 +128,7 @@ exif_blocks = damaged(*(exif_block(6, order)[6:] for order in "<>")) | st.binary
 @fuzz(400)
 @given(exif_blocks)
 def test_a_damaged_exif_block_still_gives_an_orientation(block):
-    assert 1 <= orientation_of(exif.JPEG_MARKER + block) <= 8
+    assert 1 <= orientation_of(b"\xff\xd8" + exif.JPEG_MARKER + block) <= 8
 
 
 @fuzz(100)
