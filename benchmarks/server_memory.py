@@ -35,14 +35,16 @@ def main() -> None:
         with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
             try:
                 rest = json.loads(server.stdout.readline())["rest"]
-                print("| Switches | Resident memory |\n|---|---|")
+                print("| Switches | Resident memory, without libraries |\n|---|---|")
                 for switch in range(1, arguments.switches + 1):
                     (base / str(switch)).rename(base / str(switch + 1))
                     wait_until_served(rest, switch + 1)
                     if switch % max(1, arguments.switches // _ROWS) == 0:
                         time.sleep(2)  # The old version is freed after the new one answers.
-                        resident = psutil.Process(server.pid).memory_info().rss
-                        print(f"| {switch} | {resident / 1e6:.0f} MB |", flush=True)
+                        memory = psutil.Process(server.pid).memory_info()
+                        # Pages of libraries come and go as the kernel likes, and would hide a leak.
+                        own = memory.rss - memory.shared
+                        print(f"| {switch} | {own / 1e6:.0f} MB |", flush=True)
             finally:
                 server.terminate()
 
