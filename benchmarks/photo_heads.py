@@ -75,9 +75,8 @@ def find_wrong_labels(images: Embedded) -> None:
         wrong = random.choice(len(labels), round(WRONG_SHARE * len(labels)), replace=False)
         labels[wrong] += random.integers(1, images.classes, len(wrong))
         labels %= images.classes
-        doubts = {
-            "The audit": second_opinions(features, labels, images.classes, images.table).leads
-        }
+        opinions = second_opinions(features, labels, images.classes, images.table)
+        doubts = {"The audit": np.where(opinions.are_suspect, opinions.doubts, 0)}
         if find_spec("cleanlab"):
             doubts["cleanlab"] = cleanlab_doubts(features, labels)
         for name, values in doubts.items():

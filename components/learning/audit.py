@@ -31,11 +31,14 @@ class Opinions(NamedTuple):
     answers: np.ndarray
     leads: np.ndarray
     """The probability of the answer, less that of the label."""
+    doubts: np.ndarray
+    """The probability of every class but the label. It ranks wrong labels better than the lead."""
 
     @classmethod
     def of(cls, probabilities: np.ndarray, labels: np.ndarray) -> "Opinions":
         of_label = probabilities[np.arange(len(labels)), labels]
-        return cls(probabilities.argmax(1), probabilities.max(1) - of_label)
+        leads, doubts = probabilities.max(1) - of_label, 1 - of_label.astype(float)
+        return cls(probabilities.argmax(1), leads, doubts)
 
     @property
     def are_suspect(self) -> np.ndarray:
@@ -49,7 +52,7 @@ class Suspect(NamedTuple):
     """In the ImageTable."""
     suggestion: str
     score: float
-    """Its lead: up to 1, when the model is sure of the suggestion."""
+    """The doubt: up to 1, when the model is sure that the label is wrong."""
 
 
 def audit(
@@ -72,13 +75,13 @@ def audit(
         rows = np.flatnonzero(~is_left)
         own = Opinions.of(probabilities[twins[rows]], labels[rows])
         suspects += [
-            Suspect(int(rows[at]), classes[own.answers[at]], float(own.leads[at]))
+            Suspect(int(rows[at]), classes[own.answers[at]], float(own.doubts[at]))
             for at in np.flatnonzero(own.are_suspect)
         ]
     if is_left.any():
         second = _kept_opinions(examples_dir, store_dir, table, labels, len(classes))
         suspects += [
-            Suspect(int(row), classes[second.answers[row]], float(second.leads[row]))
+            Suspect(int(row), classes[second.answers[row]], float(second.doubts[row]))
             for row in np.flatnonzero(second.are_suspect & is_left)
         ]
     return sorted(suspects, key=lambda suspect: (-suspect.score, suspect.row))
@@ -115,7 +118,7 @@ def _kept_opinions(
     unreadable = OSError, EOFError, ValueError, KeyError, BadZipFile
     with suppress(*unreadable), (store_dir / _FILE).open("rb") as file, np.load(file) as kept:
         if kept["key"] == key:
-            return Opinions(kept["answers"], kept["leads"])
+            return Opinions(*(kept[field] for field in Opinions._fields))
 
     features = fixed_features(examples_dir, store_dir, np.arange(len(table))).values
     opinions = second_opinions(features, labels, classes, table)

@@ -31,3 +31,9 @@ def test_past_the_sample_wrong_labels_are_found_and_a_rare_class_is_spared(monke
     opinions = audit.second_opinions(features, labels, 10, table)
     assert opinions.are_suspect[wrong].mean() >= 0.8
     assert not opinions.are_suspect[labels == 0].any()
+
+
+def test_a_label_that_is_ruled_out_is_doubted_most_even_if_the_suggestion_is_unsure():
+    ruled_out, runner_up = [0.001, 0.5, 0.499], [0.1, 0.89, 0.01]
+    opinions = audit.Opinions.of(np.array([ruled_out, runner_up]), np.array([0, 0]))
+    assert opinions.doubts.tolist() == [0.999, 0.9]
