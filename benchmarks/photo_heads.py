@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.datasets import FOLDS
+from benchmarks.processes import spread
 from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.common.splits import TEST, TRAIN
 from pixelgate.components.common.wording import natural_order
@@ -28,10 +29,10 @@ WRONG_SHARE = 0.05
 SEEDS = 3
 
 
-def folds_of(keys: np.ndarray) -> np.ndarray:
+def folds_of(keys: np.ndarray, seed: int) -> np.ndarray:
     """Images that share a key share a fold."""
     distinct, numbers = np.unique(keys, return_inverse=True)
-    return np.random.default_rng(0).permutation(len(distinct))[numbers] % FOLDS
+    return np.random.default_rng(seed).permutation(len(distinct))[numbers] % FOLDS
 
 
 def embedded(study: Study, chosen: np.ndarray) -> Embedded:
@@ -40,7 +41,7 @@ def embedded(study: Study, chosen: np.ndarray) -> Embedded:
     return Embedded.of(study.examples_dir, study.store_dir, rows, classes, study.settings.model)
 
 
-def score_folds(name: str, study: Study, folds: np.ndarray) -> None:
+def score_folds(study: Study, folds: np.ndarray) -> float:
     """The Tuner picks a head on four folds. Finer images and fine-tuning are not weighed."""
     accuracies = []
     for fold in range(FOLDS):
@@ -52,7 +53,7 @@ def score_folds(name: str, study: Study, folds: np.ndarray) -> None:
         accuracies.append(np.mean(head.scores(test.features(readout)).argmax(1) == test.labels))
         chosen = f"{in_words(trial.settings)}; {trial.accuracy:.1%} in cross-validation"
         print(f"  {accuracies[-1]:.1%} with {chosen}")
-    print(f"{name}: {np.mean(accuracies):.2%}", flush=True)
+    return float(np.mean(accuracies))
 
 
 def cleanlab_doubts(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -104,8 +105,9 @@ def main() -> None:
         model = ModelOptions(resolution=options.resolution)
         settings = TunerSettings(model=model, train=TrainOptions(), cache_dir=store)
         study = Study("benchmark", settings, examples, transform_dir=scratch, scratch=scratch)
-        score_folds("Folds by file", study, folds_of(table.names))
-        score_folds("Grouped folds", study, folds_of(table.groups))
+        for name, keys in ("Folds by file", table.names), ("Grouped folds", table.groups):
+            scores = [100 * score_folds(study, folds_of(keys, seed)) for seed in range(SEEDS)]
+            print(f"{name}, %: {spread(scores)}", flush=True)
         find_wrong_labels(embedded(study, np.ones(len(table), bool)))
 
 

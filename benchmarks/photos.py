@@ -32,14 +32,15 @@ def time_runs(files: list[Path], options: argparse.Namespace, new: NewFolder) ->
 
     print(f"| {len(files):,} photos | Seconds | Peak GB | Accuracy |\n|---|--:|--:|--:|")
     tonight = round(NEW_IN_A_NIGHT * len(files))
-    everything, grown, workdir = lay_out(files, new()), lay_out(files[tonight:], new()), new()
-    row("First run, on 95% of them", run_pixelgate(grown, workdir))
-    row("A night that adds the rest", run_pixelgate(lay_out(files[:tonight], grown), workdir))
-    if options.earlier:
-        row("0.2.1, any night", run_pixelgate(everything, new(), release=options.earlier))
+    releases = {"pixelgate": None} | ({"0.2.1": options.earlier} if options.earlier else {})
+    for name, release in releases.items():
+        data, workdir = new(), new()
+        for work, arrived in ("first run", files[tonight:]), ("the night", files[:tonight]):
+            row(f"{name}, {work}", run_pixelgate(lay_out(arrived, data), workdir, release=release))
+    data = lay_out(files[tonight:], new())
     for name in ["timm", "fastai"] if options.torch else []:
         script = f"benchmarks.baselines.plain_{name}"
-        row(f"A {name} script", measure("-m", script, everything, python=options.torch))
+        row(f"A {name} script", measure("-m", script, data, python=options.torch))
 
 
 def grouped_folds(files: list[Path], new: NewFolder) -> list[Path]:

@@ -1,6 +1,5 @@
 """The Examples artifact: what ExampleGen writes and the later steps read."""
 
-import inspect
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 from pydantic import BaseModel
 
+from pixelgate.components.artifacts.records import read_records
 from pixelgate.components.common.errors import PixelgateError
 from pixelgate.components.common.splits import SPLITS
 from pixelgate.components.images.shape import ImageShape, PixelRange
@@ -133,8 +133,7 @@ def _parsed(serialized: list[bytes], keys: Sequence[str], shape: ImageShape) -> 
 
 
 def _records(file: str, at_once: int) -> Iterator[list[bytes]]:
-    # Unwrapped from its warning to use tf.data, which takes five times as long over small records.
-    records = inspect.unwrap(tf.compat.v1.io.tf_record_iterator)(file)
+    records = read_records(file)
     try:
         while batch := list(islice(records, at_once)):
             yield batch

@@ -73,7 +73,7 @@ class Evidence:
 
 
 class Scorer:
-    """An exported model, loaded as TensorFlow Serving would, once it is first needed."""
+    """An exported model in a session, as TensorFlow Serving has it. It is loaded on first use."""
 
     def __init__(self, model_dir: Path, evidence: Evidence, task: str) -> None:
         self._model_dir, self._evidence, self._task = model_dir, evidence, task
@@ -117,7 +117,7 @@ class Scorer:
 
     def _probabilities(self, files: Sequence[bytes]) -> list[np.ndarray]:
         if not self._model:
-            # A frozen network's graph is always the same, and takes seconds to optimize fully.
+            # That takes seconds for a frozen network, whose graph is ours and is tested both ways.
             is_frozen = self._info.embeddings is not None
             self._model = SessionModel(self._model_dir, fully_optimized=not is_frozen)
         return [*self._model.predict(files)["probabilities"]]

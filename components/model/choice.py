@@ -66,6 +66,8 @@ class Choice(BaseModel):
     trials: list[Trial] = []
     basis: Basis | None = None
     """None if the data had no say."""
+    is_makeshift: bool = False
+    """The pretrained weights were out of reach, so the same data may give another choice."""
 
     def write(self, folder: Path) -> None:
         (folder / _FILE).write_bytes(self.model_dump_json(indent=1).encode())

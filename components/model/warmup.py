@@ -9,6 +9,7 @@ import tensorflow as tf
 from PIL import Image
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
+from pixelgate.components.artifacts.records import read_records
 from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.model.info import EXTRA_ASSETS
 from pixelgate.components.model.session import SessionModel
@@ -58,7 +59,7 @@ def write_warmup(model_dir: Path, shape: ImageShape) -> None:
 
 def replay_warmup(model: SessionModel, model_dir: Path) -> Iterator[tuple[str, np.ndarray]]:
     """Each request's signature, and the probabilities that it is answered with."""
-    for record in tf.compat.v1.io.tf_record_iterator(str(model_dir / WARMUP_FILE)):
+    for record in read_records(model_dir / WARMUP_FILE):
         signature, inputs = logged_request(PredictionLog.FromString(record))
         outputs = model.run(signature, inputs)
         yield signature, outputs["scores" if "scores" in outputs else "probabilities"]

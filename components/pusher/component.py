@@ -108,7 +108,7 @@ class Executor(StepExecutor):
 
 
 def _complete_and_test(blessing: Blessing | None, staged: Path) -> None:
-    """Adds the card and the warm-up, then does to the copy what TensorFlow Serving will."""
+    """Adds the card and the warm-up, then loads the copy and replays that, as Serving will."""
     info = ModelInfo.read(staged)
     (blessing.card if blessing else ModelCard.of(info)).write(staged)
     write_warmup(staged, info.shape)

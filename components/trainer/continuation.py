@@ -71,6 +71,9 @@ class Continuation:
             return "the served network is a frozen one"
         if self.settings.recipe != info.recipe:
             return "the options have changed"
+        choice = self.settings.choice
+        if choice and choice.basis and choice != info.choice:
+            return "the Tuner has chosen anew"  # It has done that training already.
         if set(data.counts[TRAIN]) != set(info.classes):
             return "the classes have changed"
         if (data.shape, data.pixel_range) != (info.shape, info.pixel_range):

@@ -33,7 +33,7 @@ def choose(study: Study) -> Choice:
             f"The weights of {DINOV2} are not cached, and the Hugging Face hub is out of reach, "
             f"so {usual_network(shape).name} {how}."
         )
-        return Choice(reason=reason, recipe=recipe)
+        return Choice(reason=reason, recipe=recipe, is_makeshift=True)
 
     configure_tensorflow(settings.train)  # A trial would be too late, after the embedding.
     decision = search(study) if searches else choose_automatically(study)

@@ -12,6 +12,7 @@ from pixelgate.components.common.digests import digest
 from pixelgate.components.common.files import link_or_copy, replacing
 from pixelgate.components.evaluator.evaluation import Evaluation
 from pixelgate.components.learning.user_files import user_files_digest
+from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.registry.versions import file_names, served_version
 from pixelgate.pipeline.dag import required_data
 from pixelgate.pipeline.kubeflow.settings import Settings
@@ -42,10 +43,15 @@ def inputs_digest(settings: Settings, workdir: Workdir) -> str:
 
 
 def remember(workdir: Workdir, inputs: str, result: RunResult) -> None:
-    if result.outcome != "rejected" and (production := _production(workdir, result)):
-        settled = _Settled(inputs=inputs, production=production, result=result)
-        with replacing(workdir.settled) as file:
-            file.write(settled.model_dump_json().encode())
+    production = _production(workdir, result)
+    if result.outcome == "rejected" or not production:
+        return
+    choice = ModelInfo.read(workdir.serving / str(result.version)).choice
+    if choice and choice.is_makeshift:
+        return
+    settled = _Settled(inputs=inputs, production=production, result=result)
+    with replacing(workdir.settled) as file:
+        file.write(settled.model_dump_json().encode())
 
 
 def repeat(workdir: Workdir, inputs: str, run_id: str) -> RunResult | None:

@@ -18,14 +18,15 @@ if TYPE_CHECKING:
 _MOST_CLASSES = 40
 
 
-def report_folder(run: "Run", evaluator: "FinishedStep | None") -> Path:
-    """The Evaluator's own or, if the run ended before that step, the run's."""
-    return Path(evaluator.outputs["evaluation"].uri) if evaluator else run.result.report.parent
-
-
 def show_evaluation(
-    folder: Path, metrics: Metrics, matrix: ClassificationMetrics, report: HTML
+    run: "Run",
+    evaluator: "FinishedStep | None",
+    metrics: Metrics,
+    matrix: ClassificationMetrics,
+    report: HTML,
 ) -> None:
+    """If the run ended before the Evaluator, its report is the Reviewer's or an earlier night's."""
+    folder = Path(evaluator.outputs["evaluation"].uri) if evaluator else run.result.report.parent
     shutil.copyfile(Evaluation.report(folder), report.path)
     if not (folder / EVALUATION_FILE).exists():  # The Reviewer stopped the run.
         metrics.log_metric("passed_gate", 0)
@@ -37,7 +38,7 @@ def show_evaluation(
         "calibration_error": evaluation.calibration_error,
         "test_images": evaluation.test_images,
     }
-    if served := evaluation.served:  # Kubeflow would fail the task over a null.
+    if evaluator and (served := evaluation.served):  # Kubeflow would fail the task over a null.
         figures |= {"served_version": served.version, "served_accuracy": served.their_accuracy}
     for name, value in figures.items():
         metrics.log_metric(name, value)

@@ -1,7 +1,6 @@
 """The compiled pipeline at work: whole on Kubeflow's own local runner, and step by step."""
 
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,8 +37,7 @@ def answers(model_dir):
 
 def shown(evaluator, folder):
     metrics, matrix = dsl.Metrics(), dsl.ClassificationMetrics()
-    evaluation = Path(evaluator.outputs["evaluation"].uri)
-    show_evaluation(evaluation, metrics, matrix, dsl.HTML(uri=str(folder / "report")))
+    show_evaluation(None, evaluator, metrics, matrix, dsl.HTML(uri=str(folder / "report")))
     return metrics.metadata, matrix.metadata["confusionMatrix"], (folder / "report").read_text()
 
 

@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
+from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.registry.rollback import roll_back
+from pixelgate.pipeline.kubeflow import unchanged
 from pixelgate.pipeline.kubeflow.step import Run
 from pixelgate.pipeline.workdir.history import recent_runs
 from pixelgate.pipeline.workdir.layout import Workdir
@@ -90,3 +92,13 @@ def test_a_change_on_the_volume_gives_a_whole_run(site, change):
 def test_so_does_any_option(site, option):
     with pytest.raises(WholeRunError):
         night(site, "second", option)
+
+
+def test_a_network_that_was_chosen_for_want_of_weights_is_not_settled(site, monkeypatch):
+    workdir = Workdir(site / "work", "classifier")
+    result, info = night(site, "second"), ModelInfo.read(workdir.serving / "1")
+    info.choice.is_makeshift = True
+    monkeypatch.setattr(ModelInfo, "read", lambda folder: info)
+    workdir.settled.unlink()
+    unchanged.remember(workdir, "inputs", result)
+    assert not workdir.settled.exists()

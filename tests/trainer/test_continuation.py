@@ -17,6 +17,7 @@ from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.learning.data.batches import Batches
 from pixelgate.components.learning.options import TrainOptions
 from pixelgate.components.learning.plan import continued_plan, make_plan
+from pixelgate.components.model.choice import Basis, Choice
 from pixelgate.components.model.info import TRAINED_ON_FILE, Growth, ModelInfo, saved_model_dir
 from pixelgate.components.networks.defaults import Defaults
 from pixelgate.components.networks.options import ModelOptions
@@ -48,7 +49,7 @@ def edited(images, row, **values):
 def obstacle(tmp_path):
     """To continuing on `today`, from a version that has learnt images 0 to 999."""
 
-    def find(today, by_ancestors=(), train=None, shape=SHAPE, **info):
+    def find(today, by_ancestors=(), train=None, shape=SHAPE, tonights_choice=None, **info):
         ledger, model = tmp_path / "ledgers/m", tmp_path / "1"
         for folder in ledger, (model / TRAINED_ON_FILE).parent:
             folder.mkdir(parents=True, exist_ok=True)
@@ -67,7 +68,10 @@ def obstacle(tmp_path):
             **info,
         )
         settings = TrainerSettings(
-            model=ModelOptions(), train=train or TrainOptions(), ledger_dir=ledger.parent
+            model=ModelOptions(),
+            train=train or TrainOptions(),
+            ledger_dir=ledger.parent,
+            choice=tonights_choice,
         )
         return Continuation(version, served, settings, tmp_path).obstacle()
 
@@ -100,6 +104,16 @@ def test_what_must_be_unlearnt_or_is_outgrown_starts_afresh(obstacle, today, sai
 def test_other_options_or_another_shape_start_afresh(obstacle):
     assert "options" in obstacle(table(range(1050)), train=TrainOptions(seed=1))
     assert "shape" in obstacle(table(range(1050)), shape=ImageShape(9, 9, 1))
+
+
+def test_what_the_tuner_has_just_trained_is_not_thrown_away(obstacle):
+    today = table(range(1050))
+    old, new = (
+        Choice(reason="", recipe={}, basis=Basis.of(images, SHAPE))
+        for images in (table(range(600)), today)
+    )
+    assert obstacle(today, choice=old, tonights_choice=old) is None
+    assert "Tuner" in obstacle(today, choice=old, tonights_choice=new)
 
 
 def test_small_changes_add_up_over_the_ancestors(obstacle):

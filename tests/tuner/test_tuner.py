@@ -79,7 +79,7 @@ def test_small_colour_images_train_from_scratch_without_the_weights(new_study, m
     study = new_study()
     study.data.shape = study.data.shape._replace(height=32, width=32, channels=3)
     choice = choose(study)
-    assert (choice.settings, choice.basis) == ({}, None)
+    assert (choice.settings, choice.basis, choice.is_makeshift) == ({}, None, True)
     assert "out of reach, so fast-resnet-l trains from scratch" in choice.reason
 
 
@@ -144,5 +144,8 @@ def test_a_night_embeds_only_new_images_and_keeps_the_choice(tmp_path, caplog):
     [batch] = read_rows(examples, [PIXELS], np.arange(80))
     with closing(SessionModel(second.model_dir)) as model:
         exported = model.run("pixels", {"pixels": batch[PIXELS][rows]})["probabilities"]
+    with closing(SessionModel(second.model_dir, fully_optimized=True)) as model:
+        in_serving = model.run("pixels", {"pixels": batch[PIXELS][rows]})["probabilities"]
+    np.testing.assert_allclose(in_serving, exported, atol=1e-4)
     by_head = head_probabilities(second.model_dir, examples, artifacts / "cache", rows)
     np.testing.assert_allclose(by_head, exported, atol=0.03)

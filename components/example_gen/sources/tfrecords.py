@@ -43,11 +43,13 @@ def _examples(name: str, path: Path) -> Iterator[Any]:
     import tensorflow as tf  # Late, so that recognising a source stays quick.
     from google.protobuf.message import DecodeError
 
+    from pixelgate.components.artifacts.records import read_records
+
     with reading(name), path.open("rb") as file:
         compression = "GZIP" if file.read(len(_GZIP)) == _GZIP else ""
     check, total = expansion_guard(path), 0
     try:
-        for record in tf.compat.v1.io.tf_record_iterator(str(path), compression):
+        for record in read_records(path, compression):
             total += len(record)
             check(total)
             yield tf.train.Example.FromString(record).features.feature
