@@ -1,9 +1,11 @@
 """Photos with no configuration: whole-process times, or accuracy over five folds."""
 
 import argparse
+import json
 import random
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import mean
@@ -62,18 +64,25 @@ def grouped_folds(files: list[Path], new: NewFolder) -> list[Path]:
     return folds
 
 
+def accuracy(workdir: Path, photos: Path) -> float:
+    """On every file. The releases' own reports count copies differently."""
+    lines = measure("-m", "pixelgate", "predict", photos, "--workdir", workdir, "--json").stdout
+    answers = map(json.loads, lines.splitlines())
+    return mean(answer["label"] == Path(answer["path"]).parent.name for answer in answers)
+
+
 def score_folds(files: list[Path], options: argparse.Namespace, new: NewFolder) -> None:
-    scores: dict[str, list[float]] = {}
+    scores: dict[str, list[float]] = defaultdict(list)
     store = new()
     for fold in grouped_folds(files, new)[: options.folds]:
         workdir = new()
         shutil.copytree(store, workdir / EMBEDDINGS)  # So that each photo is embedded once.
-        runs = {"This release": run_pixelgate(fold, workdir)}
+        run_pixelgate(fold, workdir)
         shutil.copytree(workdir / EMBEDDINGS, store, dirs_exist_ok=True)
+        scores["pixelgate"].append(accuracy(workdir, fold / "test"))
         if options.earlier:
-            runs["0.2.1"] = run_pixelgate(fold, new(), release=options.earlier)
-        for name, run in runs.items():
-            scores.setdefault(name, []).append(run.json["accuracy"])
+            run_pixelgate(fold, workdir := new(), release=options.earlier)
+            scores["0.2.1"].append(accuracy(workdir, fold / "test"))
     print("| | Mean | Folds |\n|---|--:|---|")
     for name, values in scores.items():
         print(f"| {name} | {mean(values):.2%} | {', '.join(f'{each:.1%}' for each in values)} |")

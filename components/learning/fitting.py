@@ -26,14 +26,13 @@ class Scores:
     loss: float
     """Cross-entropy after calibration, so that label smoothing does not count against it."""
     temperature: float
-    is_right: np.ndarray
 
     @classmethod
     def of(cls, logits: np.ndarray, labels: np.ndarray) -> "Scores":
         temperature = fit_temperature(logits, labels)
-        is_right = logits.argmax(1) == labels
+        accuracy = float(np.mean(logits.argmax(1) == labels))
         loss = cross_entropy(logits / temperature, labels)
-        return cls(float(is_right.mean()), loss, temperature, is_right)
+        return cls(accuracy, loss, temperature)
 
 
 @dataclass(frozen=True)

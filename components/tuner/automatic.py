@@ -1,16 +1,16 @@
-"""The choice with no configuration: a head on frozen DINOv2, unless training clearly beats it."""
+"""The choice with no configuration: a head on frozen DINOv2, unless training beats it."""
 
-import math
 from typing import NamedTuple
 
 from pixelgate.components.common.splits import TRAIN, VALIDATION
 from pixelgate.components.common.wording import count
 from pixelgate.components.images.shape import ImageShape
-from pixelgate.components.model.choice import Settings
+from pixelgate.components.model.choice import Settings, Trial
 from pixelgate.components.networks import dinov2
 from pixelgate.components.networks.catalog import usual_network
 from pixelgate.components.networks.options import DINOV2, ModelOptions
-from pixelgate.components.tuner.study import CrossValidated, Study, Validated
+from pixelgate.components.networks.weights import NoWeightsError
+from pixelgate.components.tuner.study import CrossValidated, Study
 
 # With less error than this, nothing costlier is tried.
 _MUCH_ERROR = 0.04
@@ -42,16 +42,20 @@ def choose_automatically(study: Study) -> Decision:
         return Decision(frozen.settings, f"{reason} Too few images validate to try training.")
 
     name, settings = rival
-    held_out, trained = head.on_validation(), study.train(settings)
+    try:
+        trained = study.train(settings)
+    except NoWeightsError:
+        return Decision(frozen.settings, f"{reason} The weights for {name} are out of reach.")
+    held_out = head.on_validation()
     study.trials += [held_out.trial, trained.trial]
     reason = (
         f"On validation, {name} gets {trained.trial.accuracy:.1%}, and a head on frozen "
         f"{DINOV2} {held_out.trial.accuracy:.1%}."
     )
-    if clearly_beats(trained, held_out):
+    if beats(trained.trial, held_out.trial):
         return Decision(settings, reason)
     trained.discard()
-    return Decision(frozen.settings, f"{reason} Training has to win clearly, since it costs more.")
+    return Decision(frozen.settings, f"{reason} Training has to win in both accuracy and loss.")
 
 
 def frozen_settings(model: ModelOptions, shape: ImageShape) -> Settings:
@@ -67,12 +71,9 @@ def best_head(
     return min(heads, key=lambda head: head.trial.loss)
 
 
-def clearly_beats(one: Validated, other: Validated) -> bool:
-    """Whether it leads by more than a standard error, on the images that both were asked."""
-    shared = one.is_right.keys() & other.is_right.keys()
-    wins = sum(one.is_right[image] > other.is_right[image] for image in shared)
-    losses = sum(one.is_right[image] < other.is_right[image] for image in shared)
-    return wins - losses > math.sqrt(wins + losses)
+def beats(one: Trial, other: Trial) -> bool:
+    """Few images validate, so one measure alone would often lead by chance."""
+    return one.accuracy > other.accuracy and one.loss < other.loss
 
 
 def _best_resolution(study: Study) -> CrossValidated:
@@ -95,11 +96,14 @@ def _best_resolution(study: Study) -> CrossValidated:
 def _rival(study: Study, frozen: Settings) -> tuple[str, Settings] | None:
     """The training that is likeliest to beat the head, if there are images enough for it."""
     model, shape, counts = study.settings.model, study.data.shape, study.data.counts[TRAIN]
+    usual = usual_network(shape).name
     if shape.is_small and not model.asks_for_dinov2:
-        name = usual_network(shape).name
-        return f"{name} from scratch", {"model.name": name}
+        return f"{usual} from scratch", {"model.name": usual}
     fewest = max(_FEWEST_IMAGES_TO_FINE_TUNE, _FEWEST_IN_A_CLASS_TO_FINE_TUNE * len(counts))
     if model.tuned_stages == 0 or model.ridge or study.data.size(TRAIN) < fewest:
         return None
+    if not model.asks_for_dinov2:
+        # On images unlike those that DINOv2 knows, it gains more than tuning DINOv2's last blocks.
+        return f"fine-tuned {usual}", {"model.name": usual}
     tuned = {key: value for key, value in frozen.items() if key != "model.ridge"}
     return "fine-tuning", tuned | {"model.tuned_stages": dinov2.TUNED_BLOCKS}

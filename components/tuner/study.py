@@ -39,21 +39,18 @@ class Validated(BaseModel):
     """A trial on the validation split, where networks of any kind can be compared."""
 
     trial: Trial
-    is_right: dict[int, bool]
-    """By the image's id."""
     checkpoints: Path | None = None
 
     @classmethod
-    def of(cls, settings: Settings, ids: np.ndarray, scores: Scores) -> "Validated":
+    def of(cls, settings: Settings, images: int, scores: Scores) -> "Validated":
         trial = Trial(
             settings=settings,
             method="validation",
-            images=len(ids),
+            images=images,
             accuracy=scores.accuracy,
             loss=scores.loss,
         )
-        is_right = dict(zip(ids.tolist(), scores.is_right.tolist(), strict=True))
-        return cls(trial=trial, is_right=is_right)
+        return cls(trial=trial)
 
     def discard(self) -> None:
         """Only the winner's checkpoints are of use: the Trainer carries on from them."""
@@ -72,7 +69,7 @@ class CrossValidated:
     def on_validation(self) -> Validated:
         rows = self.images.table.splits == VALIDATION
         scores = Scores.of(LOGITS_PER_SCORE * self.scores[rows], self.images.labels[rows])
-        return Validated.of(self.trial.settings, self.images.table.ids[rows], scores)
+        return Validated.of(self.trial.settings, int(rows.sum()), scores)
 
 
 @dataclass
@@ -139,7 +136,7 @@ class Study:
             ),
         )
         assert fitted.scores, "Nothing is tried without validation images"
-        result = Validated.of(settings, validation.ids, fitted.scores)
+        result = Validated.of(settings, len(validation), fitted.scores)
         result.checkpoints = checkpoints
         with replacing(record) as file:
             file.write(result.model_dump_json().encode())

@@ -6,11 +6,10 @@ from pixelgate.components.artifacts.examples import DataSummary
 from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.model.choice import Basis, Trial
-from pixelgate.components.tuner.automatic import clearly_beats
+from pixelgate.components.tuner.automatic import beats
 from pixelgate.components.tuner.options import TunerSettings
 from pixelgate.components.tuner.scope import why_nothing_is_open
 from pixelgate.components.tuner.space import Range
-from pixelgate.components.tuner.study import Validated
 
 PHOTO, SMALL, GREY = ImageShape(224, 224, 3), ImageShape(32, 32, 3), ImageShape(28, 28, 1)
 
@@ -56,13 +55,13 @@ def test_a_choice_stands_until_the_data_has_changed_much():
     assert not basis.still_describes(table(range(1000)), SMALL)
 
 
-def test_a_lead_that_chance_explains_is_not_clear():
-    def wrong_on(images):
-        trial = Trial(settings={}, method="validation", images=100, accuracy=0, loss=0)
-        return Validated(trial=trial, is_right={each: each not in images for each in range(100)})
+def test_a_lead_in_one_measure_alone_does_not_win():
+    def trial(accuracy, loss):
+        return Trial(settings={}, method="validation", images=100, accuracy=accuracy, loss=loss)
 
-    assert clearly_beats(wrong_on(range(3)), wrong_on(range(3, 12)))
-    assert not clearly_beats(wrong_on(range(5)), wrong_on(range(5, 12)))
+    assert beats(trial(0.95, 0.15), trial(0.93, 0.2))
+    assert not beats(trial(0.95, 0.25), trial(0.93, 0.2))
+    assert not beats(trial(0.93, 0.15), trial(0.93, 0.2))
 
 
 def test_a_space_is_typed_as_its_keys_are():

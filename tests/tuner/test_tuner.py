@@ -10,6 +10,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 import pixelgate
 from pixelgate.components.artifacts.examples import PIXELS, read_rows, split_dir
+from pixelgate.components.images.shape import ImageShape
 from pixelgate.components.learning.kernel import fit_head
 from pixelgate.components.learning.served_head import head_probabilities
 from pixelgate.components.model.held_out import HeldOut
@@ -64,7 +65,7 @@ def test_a_search_of_ranges_is_the_same_each_time_and_closes_in(new_study, monke
     def train(study, settings):
         loss = abs(np.log10(settings["train.learning_rate"]) + 2)
         figures = {"method": "validation", "images": 1, "accuracy": 1, "loss": loss}
-        return study_module.Validated(trial={"settings": settings, **figures}, is_right={})
+        return study_module.Validated(trial={"settings": settings, **figures})
 
     monkeypatch.setattr(Study, "train", train)
     space = "{train: {learning_rate: {min: 1e-5, max: 1, log: true}, epochs: [1, null]}}"
@@ -81,6 +82,17 @@ def test_small_colour_images_train_from_scratch_without_the_weights(new_study, m
     choice = choose(study)
     assert (choice.settings, choice.basis, choice.is_makeshift) == ({}, None, True)
     assert "out of reach, so fast-resnet-l trains from scratch" in choice.reason
+
+
+def test_photos_are_tried_on_another_network_unless_dinov2_is_asked_for(new_study):
+    def rival(*overrides):
+        study = new_study(*overrides)
+        study.data.shape = ImageShape(224, 224, 1)
+        study.data.counts["train"] = {"ill": 600, "well": 600}
+        return automatic._rival(study, {"model.name": "dinov2-small"})[1]
+
+    assert rival() == {"model.name": "efficientnetv2-b0"}
+    assert rival("model.name=dinov2-small")["model.tuned_stages"] == 3
 
 
 def test_a_networks_head_answers_as_the_fitted_one():
@@ -110,7 +122,7 @@ def test_where_much_error_remains_fine_tuning_is_weighed(new_study, monkeypatch)
     assert frozen.images == tuned.images
     assert tuned.accuracy > 0.8
     assert choice.settings == frozen.settings
-    assert "has to win clearly" in choice.reason
+    assert "has to win in both" in choice.reason
 
 
 @pytest.mark.slow
