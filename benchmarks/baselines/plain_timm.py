@@ -5,6 +5,7 @@ python -m benchmarks.baselines.plain_timm CLASS_FOLDERS
 
 import json
 import sys
+from pathlib import Path
 
 import timm
 import torch
@@ -19,7 +20,8 @@ def main(folder: str) -> None:
     name = "vit_small_patch14_reg4_dinov2.lvd142m"
     network = timm.create_model(name, pretrained=True, img_size=SIDE).eval()
     photos = ImageFolder(folder, timm.data.create_transform(SIDE, crop_pct=1))
-    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
+    has_bfloat16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16):
         batches = torch.utils.data.DataLoader(photos, batch_size=8)
         features = torch.cat([network(pixels) for pixels, _ in batches]).float().numpy()
     x, x_test, y, y_test = train_test_split(features, photos.targets, test_size=0.1, random_state=0)

@@ -32,7 +32,9 @@ class Images(NamedTuple):
     groups: list[str]
 
 
-def examine(images: Images, counts: Counts, blank: list[str]) -> tuple[list[str], Flagged]:
+def examine(
+    images: Images, counts: Counts, blank: list[str], test_is_given: bool
+) -> tuple[list[str], Flagged]:
     """A sentence for each finding, and the names of the images concerned."""
     copies = _copies(images.pictures)
     leaks = [
@@ -60,7 +62,8 @@ def examine(images: Images, counts: Counts, blank: list[str]) -> tuple[list[str]
     sentences = [
         *_about_images(flagged),
         *_about_groups(images),
-        *_about_scenes(images, scenes),
+        # In a split of ours, a scene is parted only if it was found late, and nobody can mend that.
+        *_about_scenes(images, scenes if test_is_given else []),
         *_about_classes(sizes),
     ]
     return sentences, flagged

@@ -175,14 +175,15 @@ def take_inventory(
     placed = _ids_by_split_and_class(images)
     counts = {split: {label: len(ids) for label, ids in placed[split].items()} for split in SPLITS}
     skipped = {_text(items[position].name): problems[position] for position in sorted(problems)}
-    findings, flagged = examine(images, counts, blank)
+    given_splits = {item.split for item in items}
+    test_is_given = len(given_splits) > 1 and not given_splits.isdisjoint([TEST, VALIDATION])
+    findings, flagged = examine(images, counts, blank, test_is_given)
     summary = DataSummary(
         fingerprint=data_fingerprint(shape, placed),
         shape=shape,
         pixel_range=pixel_range,
         counts=counts,
-        test_is_given=len({item.split for item in items}) > 1
-        and any(item.split in (TEST, VALIDATION) for item in items),
+        test_is_given=test_is_given,
         layout=_text(listing.layout),
         skipped=[SkippedImage(name=name, reason=_text(why)) for name, why in skipped.items()],
         findings=[*map(_text, listing.findings), *about_reading, *findings],

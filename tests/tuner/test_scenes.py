@@ -3,6 +3,7 @@ from PIL import Image
 
 from pixelgate.components.artifacts.image_table import ImageTable
 from pixelgate.components.example_gen import scenes
+from pixelgate.components.example_gen.findings import Images, examine
 from pixelgate.components.example_gen.scenes import find_scenes
 from tests.example_gen.conftest import read  # noqa: F401
 
@@ -48,3 +49,15 @@ def test_the_shots_of_a_scene_share_a_split_and_a_group(read, tmp_path, monkeypa
     assert len(set(table.pictures)) == 120
     assert len(set(table.groups)) == len(found.summary.flagged["scenes"]) == 60
     assert len(set(zip(shots, table.groups, table.splits, strict=True))) == 60
+
+
+def test_a_parted_scene_is_reported_only_to_the_user_who_parted_it():
+    names, distinct = ["a.jpg", "b.jpg"], [1, 2]
+    images = Images(names, ["x", "x"], distinct, distinct, [1, 1], ["train", "test"], ["", ""])
+
+    def warns(test_is_given):
+        sentences, _ = examine(images, {"train": {"x": 2}}, [], test_is_given)
+        return any("crops or bursts" in sentence for sentence in sentences)
+
+    assert warns(test_is_given=True)
+    assert not warns(test_is_given=False)
