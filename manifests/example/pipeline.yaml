@@ -162,10 +162,10 @@ deploymentSpec:
               report: Output[HTML],
           ) -> None:
               from pixelgate.pipeline.kubeflow.step import pod
-              from pixelgate.pipeline.kubeflow.views import report_folder, show_evaluation
+              from pixelgate.pipeline.kubeflow.views import show_evaluation
 
               with pod(run_id, data, workdir, settings) as run:
-                  show_evaluation(report_folder(run, run.launch(step)), metrics, confusion_matrix, report)
+                  show_evaluation(run, run.launch(step), metrics, confusion_matrix, report)
 
         image: registry.example/pixelgate:1
         resources:
