@@ -10,6 +10,7 @@ from benchmarks.datasets import unpack
 from benchmarks.processes import measure, run_pixelgate
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
+NARROW_CIFAR = "train.flip=true", "model.width=0.25"
 
 
 def digits_to_serve(data: Path, scratch: Path) -> list[Path]:
@@ -52,7 +53,7 @@ def main() -> None:
             "flowers": lambda: ["photos", unpacked("photos-flowers"), *earlier, *torch],
             "trashnet": lambda: ["photos", unpacked("photos-trash"), *earlier, *torch],
             "end_to_end": lambda: ["end_to_end", data / "mnist.npz", *earlier],
-            "one_night": lambda: ["one_night", unpacked("cifar10-jpeg"), "train.flip=true"],
+            "one_night": lambda: ["one_night", unpacked("cifar10-jpeg"), *NARROW_CIFAR],
             "training": lambda: ["training", data / "mnist.npz", *torch],
             "serving_digits": lambda: ["serving", *digits_to_serve(data, scratch)],
             "serving_photos": lambda: ["serving", *photos_to_serve(data, scratch)],
