@@ -24,7 +24,7 @@ def photos_to_serve(data: Path, scratch: Path) -> list[Path | str]:
     exported = scratch / "int8.onnx"
     options = "--format=onnx", "--int8", "--margin=0.05", "--workdir", workdir, "-o", exported
     measure("-m", "pixelgate", "export", *options)
-    return [workdir, photos, "--images=200", "--turns=1", "--exported", exported]
+    return [workdir, photos, "--images=200", "--request=8", "--turns=1", "--exported", exported]
 
 
 def record(name: str, table: str) -> None:

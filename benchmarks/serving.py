@@ -1,7 +1,7 @@
 """`predict`, `triage` and `serve`, beside a plain script and server around the same SavedModel.
 
 python -m benchmarks.serving WORKDIR IMAGE_FOLDER [--images N] [--seconds S] [--turns N]
-    [--exported FILE ...]
+    [--request N] [--exported FILE ...]
 """
 
 import argparse
@@ -89,11 +89,12 @@ def requests_per_second(send: Send, seconds: float) -> float:
 
 
 def compare_requests(
-    servers: list[dict[str, str]], name: str, files: list[bytes], seconds: float, turns: int
+    servers: list[dict[str, str]], name: str, files: list[bytes], options: argparse.Namespace
 ) -> None:
+    seconds, turns, sizes = options.seconds, options.turns, (1, options.request)
     print(f"| API | Batch | Median ms | Plain | Images/s, {CLIENTS} clients | Plain | Ratio |")
     print("|---|---|---|---|---|---|---|")
-    for (api, connect), size in product([("gRPC", over_grpc), ("REST", over_rest)], BATCH_SIZES):
+    for (api, connect), size in product([("gRPC", over_grpc), ("REST", over_rest)], sizes):
         senders = [connect(server, name, list(islice(cycle(files), size))) for server in servers]
         for send in senders:
             send()
@@ -152,6 +153,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="JPEG or PNG files")
     parser.add_argument("--images", type=int, default=500, help="for the `predict` command")
     parser.add_argument("--seconds", type=float, default=1, help="for each measurement of a server")
+    parser.add_argument("--request", type=int, default=64, help="images in a large request")
     parser.add_argument("--turns", type=int, default=3, help="each figure is their median")
     parser.add_argument("--exported", type=Path, nargs="*", default=[], help="ONNX or LiteRT files")
     arguments = parser.parse_args()
@@ -167,7 +169,7 @@ def main() -> None:
         files = [path.read_bytes() for path in paths]
         for number, file in enumerate(files):
             Path(folder, f"{number:07d}{paths[number].suffix}").write_bytes(file)
-        compare_requests([ours, plain], workdir.name, files, arguments.seconds, arguments.turns)
+        compare_requests([ours, plain], workdir.name, files, arguments)
         print(f"\n| {len(files):,} files, whole process | Batch | Seconds | Plain script | Ratio |")
         print("|---|---|---|---|---|")
         quickest = compare_predict(workdir, ours["grpc"], folder, arguments.turns)

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 
 from pixelgate import Client, InputError, PixelgateError
+from pixelgate.components.serving.remote import model as remote_model
+from pixelgate.components.serving.remote.transports import RestTransport
 from tests.serving.servers import FILES, IMAGES, MAX_BYTES
 from tests.support import CLASSES, encode
 
@@ -158,6 +160,29 @@ def test_an_unavailable_server_is_asked_again_but_a_failing_one_is_not():
         assert client.classify(FILES[0]).label == "rose"
         with pytest.raises(PixelgateError, match="cannot classify with classifier: no"):
             client.classify(FILES[0])
+
+
+@pytest.mark.parametrize(("patience", "sizes"), [(0, [8, 8, 4]), (3600, [8, 12])])
+def test_a_slow_server_gets_a_batch_in_parts(patience, sizes, tmp_path, monkeypatch):
+    def answers(count):
+        outputs = {"label": ["rose"], "confidence": [0.6], "probabilities": [[0.4, 0.6]]}
+        return 200, json.dumps({"outputs": {k: v * count for k, v in outputs.items()}}).encode()
+
+    monkeypatch.setattr(remote_model, "_SECONDS_FOR_A_REQUEST", patience)
+    for number in range(20):
+        (tmp_path / f"{number}.png").write_bytes(FILES[0])
+    first, *others = map(answers, sizes)
+    replies = [answers(1), first, classes("lily", "rose"), *others]
+    asked, ask = [], RestTransport.ask
+
+    def counting(transport, signature, files):
+        asked.append(len(files))
+        return ask(transport, signature, files)
+
+    monkeypatch.setattr(RestTransport, "ask", counting)
+    with gateway(*replies) as url, Client.connect(url) as client:
+        assert [each.label for each in client.predict(tmp_path)] == ["rose"] * 20
+    assert [size for size in asked if size > 1] == sizes
 
 
 def test_a_change_of_classes_between_two_requests_misnames_nothing():

@@ -22,6 +22,8 @@ Transport = GrpcTransport | RestTransport
 _HOST, _PORT = r"(?:[\w.-]+|\[[0-9a-f:.]+\])", r":[0-9]{1,5}"
 _URL = re.compile(rf"(https?://{_HOST}(?:{_PORT})?(?:/\S*?)??)(?:/v1/models/([\w.-]+))?", re.I)
 _SECONDS_BEFORE_RETRIES = (0.1, 0.5, 1.5, 3)
+_FEWEST_IN_A_REQUEST = 8
+_SECONDS_FOR_A_REQUEST = 5
 
 
 class RemoteModel:
@@ -37,8 +39,22 @@ class RemoteModel:
         grpc = [] if url else [GrpcTransport(server, self._name, timeout)]
         self._transport = self._connect([*grpc, rest])
         self._class_names = ClassNames(self._ask_for_classes)
+        self._most_in_a_request = _FEWEST_IN_A_REQUEST
 
     def answer(self, files: Sequence[bytes]) -> list[Answer]:
+        """Serving gives a REST request 30 s, which a whole batch of photos can take on a CPU."""
+        answers: list[Answer] = []
+        while part := files[len(answers) : len(answers) + self._most_in_a_request]:
+            started = time.monotonic()
+            answers += self._answer_or_blame(part)
+            speed = len(part) / (time.monotonic() - started)
+            self._most_in_a_request = max(_FEWEST_IN_A_REQUEST, int(speed * _SECONDS_FOR_A_REQUEST))
+        return answers
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _answer_or_blame(self, files: Sequence[bytes]) -> list[Answer]:
         try:
             return self._answer_with_retries(files)
         except RequestError as error:
@@ -47,9 +63,6 @@ class RemoteModel:
             if error.code == StatusCode.RESOURCE_EXHAUSTED:
                 raise UnreadableImageError(f"too large for the server: {error}") from None
             raise self._explain(error) from None
-
-    def close(self) -> None:
-        self._transport.close()
 
     def _connect(self, transports: Sequence[Transport]) -> Transport:
         """The one that the port speaks. Once a good image is answered, a refusal is an image's."""
