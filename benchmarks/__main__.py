@@ -59,7 +59,7 @@ def main() -> None:
             "serving_photos": lambda: ["serving", *photos_to_serve(data, scratch)],
             "compiled_steps": lambda: ["compiled_steps", *earlier],
             "large_photos": lambda: ["large_photos"],
-            "ingest": lambda: ["ingest"],
+            "ingest": lambda: ["ingest", "--photos=0"],
         }
         for name in options.only or commands:
             module, *arguments = commands[name]()
