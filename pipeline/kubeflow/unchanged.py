@@ -43,8 +43,10 @@ def inputs_digest(settings: Settings, workdir: Workdir) -> str:
 
 
 def remember(workdir: Workdir, inputs: str, result: RunResult) -> None:
+    if result.outcome == "rejected":
+        return
     production = _production(workdir, result)
-    if result.outcome == "rejected" or not production:
+    if not production:
         return
     choice = ModelInfo.read(workdir.serving / str(result.version)).choice
     if choice and choice.is_makeshift:
