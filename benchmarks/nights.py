@@ -27,10 +27,13 @@ class Night(NamedTuple):
     """For each unseen image, whether the model served after that night gets it right."""
 
 
-def run_night(data: dict[str, np.ndarray], images: int, workdir: Path) -> Night:
+def run_night(
+    data: dict[str, np.ndarray], images: int, workdir: Path, settings: list[str]
+) -> Night:
     file = workdir.with_suffix(".npz")
     np.savez(file, x=data["x_train"][:images], y=data["y_train"][:images])
-    result = pixelgate.run(pixelgate.Config.load(None, [f"data={file}", f"workdir={workdir}"]))
+    overrides = [f"data={file}", f"workdir={workdir}", *settings]
+    result = pixelgate.run(pixelgate.Config.load(None, overrides))
     info = ModelInfo.read(result.model_dir)
     model = tf.saved_model.load(str(result.model_dir))
     pixels = data["x_test"].reshape(-1, *info.shape)
@@ -47,6 +50,7 @@ def newly_wrong(before: Night, after: Night) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("npz", type=Path, help="x_train, y_train, x_test and y_test, shuffled")
+    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE")
     parser.add_argument("--images", type=int, default=1500, help="on the first night")
     parser.add_argument("--nights", type=int, default=20)
     parser.add_argument(
@@ -68,13 +72,13 @@ def main() -> None:
         nights: list[Night] = []
         for number in range(options.nights + 1):
             images = round(options.images * GROWTH**number)
-            night = run_night(data, images, Path(scratch, "nightly"))
+            night = run_night(data, images, Path(scratch, "nightly"), options.settings)
             before = nights[-1] if nights else night
             show(
                 number, images, before, night, "continued" if night.continued else "from the start"
             )
             if number in options.compare:
-                fresh = run_night(data, images, Path(scratch, f"fresh-{number}"))
+                fresh = run_night(data, images, Path(scratch, f"fresh-{number}"), options.settings)
                 show(number, images, before, fresh, "beside it, in an empty workdir")
             nights.append(night)
 
