@@ -16,7 +16,8 @@ from pixelgate.components.learning.served_head import head_probabilities
 from pixelgate.components.model.held_out import HeldOut
 from pixelgate.components.model.info import ModelInfo
 from pixelgate.components.model.session import SessionModel
-from pixelgate.components.networks import dinov2
+from pixelgate.components.networks import dinov2, pretrained
+from pixelgate.components.networks.weights import NoWeightsError
 from pixelgate.components.tuner import automatic
 from pixelgate.components.tuner import study as study_module
 from pixelgate.components.tuner.choosing import choose
@@ -123,6 +124,21 @@ def test_where_much_error_remains_fine_tuning_is_weighed(new_study, monkeypatch)
     assert tuned.accuracy > 0.8
     assert choice.settings == frozen.settings
     assert "has to win in both" in choice.reason
+
+
+@pytest.mark.slow
+def test_the_head_stays_if_the_rivals_weights_are_out_of_reach(new_study, monkeypatch):
+    def out_of_reach(source, commit):
+        raise NoWeightsError(source)
+
+    monkeypatch.setattr(automatic, "_MUCH_ERROR", 0)
+    monkeypatch.setattr(automatic, "_FEWEST_TO_COMPARE_ON", 1)
+    monkeypatch.setattr(pretrained, "reading_weights", out_of_reach)
+    resnet = {"model.name": "resnet18", "model.resolution": None}
+    monkeypatch.setattr(automatic, "_rival", lambda study, frozen: ("resnet18", resnet))
+    choice = choose(new_study("model.resolution=42"))
+    assert choice.settings["model.tuned_stages"] == 0
+    assert "The weights for resnet18 are out of reach" in choice.reason
 
 
 @pytest.mark.slow

@@ -108,7 +108,9 @@ class RemoteModel:
                     f"{self._server} has no model named {self._name}. See --name. ({error})"
                 )
             case StatusCode.DEADLINE_EXCEEDED:
-                return PixelgateError(f"{self._server} gave no answer in {self._timeout:g} s.")
+                return PixelgateError(
+                    f"{self._server} gave no answer in {self._timeout:g} s, or gave up sooner."
+                )
             case StatusCode.UNAVAILABLE:
                 return PixelgateError(f"Cannot reach {self._server}: {error}")
         return PixelgateError(f"{self._server} cannot classify with {self._name}: {error}")

@@ -7,6 +7,7 @@ import tensorflow as tf
 from google.protobuf.message import DecodeError
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
+from pixelgate.components.artifacts.records import read_records
 from pixelgate.components.images.files import Read, find_files
 from pixelgate.components.images.formats import UnreadableImageError
 from pixelgate.components.model.warmup import logged_request
@@ -27,7 +28,7 @@ def read_request_logs(paths: Iterable[Path]) -> Iterator[Read]:
 
 
 def _images(file: str) -> Iterator[bytes]:
-    for record in tf.data.TFRecordDataset(file):
-        _, inputs = logged_request(PredictionLog.FromString(record.numpy()))
+    for record in read_records(file):
+        _, inputs = logged_request(PredictionLog.FromString(record))
         for key, values in inputs.items():
             yield from requested_files(key, values)
